@@ -1,0 +1,1 @@
+"""Runs jobs on machines. Knows nothing of campaigns."""
