@@ -1,0 +1,51 @@
+"""What an agent is given for one turn, and what comes back. Cheap to import."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from cluster_runner.sandbox import Sandbox
+from labhand.lab.model import Agent
+
+Tool = Callable[..., Awaitable[str]]
+"""An async function or bound method. Its name, docstring and annotated parameters are what the model is shown."""
+
+Ending = Literal["ended", "out-of-budget", "needs-person", "failed", "timeout"]
+
+
+class Refusal(Exception):
+    """A tool says no. The text goes to the model as the tool's result, and the turn goes on."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one model request used. What is not known is None, never zero."""
+
+    input_tokens: int | None  # cache reads and writes included
+    output_tokens: int | None
+    cached_tokens: int | None
+    usd: float | None
+    estimated: bool  # the provider gave no counts, so they were worked out from bytes
+
+
+@dataclass(frozen=True)
+class Turn:
+    agent: Agent
+    instructions: str
+    assignment: str
+    checkout: Path  # the working folder, as seen inside the sandbox
+    sandbox: Sandbox
+    variables: Mapping[str, str]  # the shell's whole environment
+    can_edit: bool
+    tools: Sequence[Tool]
+    may_spend: Callable[[], bool]  # asked before every model request
+    on_usage: Callable[[Usage], None]
+    is_over: Callable[[], bool]  # true once a tool has ended the turn: no further request or tool follows
+
+
+@dataclass(frozen=True)
+class TurnResult:
+    ending: Ending
+    detail: str
+    transcript: list[dict[str, Any]]  # what was said, called and returned, as JSON
