@@ -1,0 +1,1 @@
+"""Files as people type them: text, YAML, quantities, and the problems found in them."""
