@@ -1,0 +1,75 @@
+"""What a cluster is asked to run, and what it answers."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from cluster_runner.sandbox import Sandbox
+
+Ending = Literal["exited", "timeout", "cancelled", "out-of-memory", "lost", "rejected"]
+
+
+@dataclass(frozen=True)
+class Resources:
+    cpus: int
+    gpus: int
+    gpu_type: str | None
+    mem_mb: int | None
+    seconds: float  # for all stages together
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    command: str  # run by `bash -c`, or by `sh -c` where there is no bash
+    cwd: Path
+    variables: Mapping[str, str]  # the whole environment; a job with GPUs also gets CUDA_VISIBLE_DEVICES
+    sandbox: Sandbox | None
+
+
+@dataclass(frozen=True)
+class Job:
+    """Stages that run in order until one fails."""
+
+    name: str  # never used twice
+    folder: Path  # exists, and is in no sandbox: holds the script, the claim, the outcome and the logs
+    stages: tuple[Stage, ...]
+    resources: Resources
+
+    def __post_init__(self) -> None:
+        # Names become file names, and fields of Slurm's output, which escapes nothing.
+        for name in (self.name, *(stage.name for stage in self.stages)):
+            if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}", name):
+                raise ValueError(f"{name!r} cannot name a job or a stage: use letters, digits, '.', '_' and '-'.")
+
+
+@dataclass(frozen=True)
+class Progress:
+    running: bool
+    machine: str
+    reason: str  # why it pends
+
+
+@dataclass(frozen=True)
+class StageResult:
+    name: str
+    exit_status: int | None  # 128 + N after signal N; None when the job was ended under it
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending  # "lost" is a fault of the machine; a payload's own crash is "exited"
+    stages: tuple[StageResult, ...]  # those that started
+    machine: str
+    started: float | None  # seconds since the epoch
+    ended: float | None
+    held_seconds: float | None  # None when unknown
+    detail: str
+
+
+def log_path(folder: Path, stage_name: str) -> Path:
+    """Where a stage's standard output and standard error go."""
+    return folder / f"{stage_name}.log"
