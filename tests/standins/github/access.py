@@ -1,0 +1,61 @@
+"""Who may do what: a person by their role in the repository, an installation by its token's permissions."""
+
+from .auth import require_login
+from .messages import Refusal, not_found
+
+ROLES = ["none", "read", "triage", "write", "maintain", "admin"]
+
+
+def role_of(repo, login):
+    if login == repo.owner:
+        return "admin"
+    return repo.collaborators.get(login, "none" if repo.private else "read")
+
+
+def reaches(actor, repo):
+    """Whether an installation's token is good for this repository."""
+    in_scope = actor.repositories is None or repo in actor.repositories
+    return repo.installed and actor.installation.owner == repo.owner and in_scope
+
+
+def sees(actor, repo):
+    if actor.installation:
+        return reaches(actor, repo) or not repo.private
+    return role_of(repo, actor.login) != "none"
+
+
+def find_repository(world, actor, full_name):
+    repo = world.repositories.get(full_name.lower())
+    if not repo or not sees(actor, repo):
+        raise not_found()
+    return repo
+
+
+def may_write(actor, repo, permission, role="write"):
+    if actor.installation:
+        return reaches(actor, repo) and actor.permissions.get(permission) == "write"
+    return actor.kind == "person" and ROLES.index(role_of(repo, actor.login)) >= ROLES.index(role)
+
+
+def require_write(actor, repo, permission, role="write"):
+    require_login(actor)
+    if not may_write(actor, repo, permission, role):
+        raise forbidden(actor)
+
+
+def require_read(actor, repo, permission):
+    if actor.installation and repo.private and permission not in actor.permissions:
+        raise forbidden(actor)
+
+
+def forbidden(actor):
+    if actor.installation:
+        return Refusal(403, "Resource not accessible by integration")
+    return Refusal(403, "Must have admin rights to Repository.")
+
+
+def association(repo, login):
+    """Members of an organization are not told apart, as GitHub does not for those who keep it private."""
+    if login == repo.owner:
+        return "OWNER"
+    return "COLLABORATOR" if login in repo.collaborators else "NONE"

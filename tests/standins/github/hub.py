@@ -1,0 +1,124 @@
+"""What a test holds: it sets the scene, acts as people, orders faults and reads the logs."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import httpx
+
+from .access import ROLES
+from .auth import Actor, issue_token
+from .dispatch import Dispatcher
+from .faults import Fault
+from .repository import Repository
+from .server import WEB_HOST, Server
+from .world import Installation, World
+
+
+class GhFailed(subprocess.CalledProcessError):
+    def __str__(self):
+        return f"{super().__str__()}\n{self.stderr}"
+
+
+class GitHubStandIn(Dispatcher):
+    def __init__(self, folder):
+        super().__init__(World())
+        self.folder = Path(folder).absolute() / "github-stand-in"
+        self.limits = self.world.limits
+        app = self.world.app
+        self.app_id, self.app_slug, self.app_private_key = app.id, app.slug, app.private_key
+        self.app_permissions = app.permissions  # a change reaches the tokens made after it
+        self.personal_tokens = {}
+        self.clients = []
+
+    def __enter__(self):
+        self.server = Server(self.respond)
+        self.api_url = self.world.url = self.server.url
+        self.server.start()
+        return self
+
+    def __exit__(self, *_):
+        for client in self.clients:
+            client.close()
+        self.server.stop()
+        if self.bugs:  # a client that retries on 500 would otherwise hide them
+            raise self.bugs[0]
+
+    def add_user(self, login):
+        """Returns the person's token. Naming someone anywhere else adds them too."""
+        with self.world.lock:
+            if login not in self.personal_tokens:
+                self.world.add_account(login, "User")
+                self.personal_tokens[login] = issue_token(self.world, Actor("person", login))
+            return self.personal_tokens[login]
+
+    def add_team(self, name, members):
+        with self.world.lock:
+            self.world.add_account(name.split("/")[0], "Organization")
+            for login in members:
+                self.add_user(login)
+            self.world.teams[name.lower()] = set(members)
+
+    def add_repository(self, full_name, files=None, private=True, collaborators=None, installed=True):
+        """The owner is an organization, unless a user has that name. With no files, there is no branch."""
+        world, collaborators = self.world, dict(collaborators or {})
+        assert set(collaborators.values()) <= set(ROLES), f"the roles are {ROLES}"
+        with world.lock:
+            for login in collaborators:
+                self.add_user(login)
+            repo = Repository(world, full_name, self.folder / f"{full_name}.git", private, collaborators, installed)
+            if files:
+                repo.commit_first(files)
+            world.add_account(repo.owner, "Organization")
+            if installed and not world.app.installation_on(repo.owner):
+                installation = Installation(next(world.ids), repo.owner)
+                world.app.installations[installation.id] = installation
+            world.repositories[full_name.lower()] = repo
+        return repo
+
+    def rest(self, login):
+        headers = {"Authorization": f"Bearer {self.add_user(login)}", "Accept": "application/vnd.github+json"}
+        # Plain HTTP needs no certificates, and loading them is slow.
+        self.clients.append(httpx.Client(base_url=self.api_url, headers=headers, trust_env=False, verify=False))
+        return self.clients[-1]
+
+    def gh_environment(self, login):
+        """gh speaks plain HTTP to github.localhost alone, and finds our port because we are also its proxy."""
+        home = self.folder / "homes" / login
+        home.mkdir(parents=True, exist_ok=True)
+        return {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "GH_HOST": WEB_HOST,
+            "GH_TOKEN": self.add_user(login),
+            "GH_TELEMETRY": "false",
+            **dict.fromkeys(["GH_NO_UPDATE_NOTIFIER", "GH_NO_EXTENSION_UPDATE_NOTIFIER", "GH_PROMPT_DISABLED"], "1"),
+            **dict.fromkeys(["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"], self.api_url),
+        }
+
+    def gh(self, login, *arguments, input="", check=True):
+        """Runs the real gh. It needs `-R` only where there are several repositories."""
+        environment = self.gh_environment(login)
+        if len(repositories := list(self.world.repositories.values())) == 1:
+            environment["GH_REPO"] = repositories[0].full_name
+        command = ["gh", *map(str, arguments)]
+        done = subprocess.run(command, input=input, env=environment, capture_output=True, text=True)
+        if check and done.returncode:
+            raise GhFailed(done.returncode, command, done.stdout, done.stderr)
+        return done
+
+    def fail(self, method, path_regex, status=502, times=1, after_applying=False, headers=None, actor=None):
+        """Fails the next requests whose path holds a match; with `actor`, only that login's."""
+        self.faults.append(Fault(method, path_regex, status, times, after_applying, headers, actor))
+        return self.faults[-1]
+
+    def expire_tokens(self):
+        """Ends every installation token; people's tokens last."""
+        with self.world.lock:
+            for actor in self.world.tokens.values():
+                if actor.installation:
+                    actor.expires_at = 0
+
+    def advance(self, seconds):
+        """Moves the clock of timestamps, token lifetimes and rate limits."""
+        self.world.seconds_skipped += seconds
