@@ -61,7 +61,7 @@ def is_the_apps_jwt(app, text):
     """Goes by the real clock, as the client that signed it does."""
     try:
         options = {"require": ["exp", "iat", "iss"]}
-        claims = jwt.decode(text, app_key().public_key(), algorithms=["RS256"], options=options)
+        claims = jwt.decode(text, jwt.Key.load(app_key().public_key(), "RS256"), algorithms=["RS256"], options=options)
     except jwt.InvalidTokenError:
         return False
     return str(claims["iss"]) == str(app.id) and claims["exp"] <= time.time() + LONGEST_JWT_SECONDS

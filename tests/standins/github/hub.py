@@ -71,7 +71,7 @@ class GitHubStandIn(Dispatcher):
                 repo.commit_first(files)
             world.add_account(repo.owner, "Organization")
             if installed and not world.app.installation_on(repo.owner):
-                installation = Installation(next(world.ids), repo.owner)
+                installation = Installation(repo.owner)
                 world.app.installations[installation.id] = installation
             world.repositories[full_name.lower()] = repo
         return repo

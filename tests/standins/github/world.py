@@ -26,8 +26,9 @@ class Account:
 
 @dataclass
 class Installation:
-    id: int
     owner: str
+    # Never repeated in a process: githubkit's default cache would hand one test's token to the next.
+    id: int = field(default_factory=itertools.count(7000).__next__)
 
 
 @dataclass

@@ -1,0 +1,89 @@
+"""githubkit's models are generated from GitHub's OpenAPI description, so they judge every route's reply."""
+
+import pytest
+from githubkit import TokenAuthStrategy
+from githubkit.exception import RequestFailed
+
+from tests.standins.github.rest.routing import ROUTES
+
+HERE = "lab", "digits"
+
+
+def test_githubkit_parses_the_reply_of_every_route(hub, app, branch):
+    hub.add_team("lab/ml", ["ada"])
+    assert app.rest.apps.get_authenticated().parsed_data.slug == "labhand"
+    [installation] = app.rest.apps.list_installations().parsed_data
+    assert app.rest.apps.get_repo_installation(*HERE).parsed_data.id == installation.id
+    assert app.rest.apps.create_installation_access_token(installation.id).parsed_data.permissions.issues == "write"
+    with (ada := app.with_auth(TokenAuthStrategy(hub.add_user("ada")))):
+        assert ada.rest.users.get_authenticated().parsed_data.login == "ada"
+
+    with (bot := app.with_auth(app.auth.as_installation(installation.id))):
+        for tour in (tour_repository, tour_issues, tour_comments, tour_pulls):
+            tour(bot.rest)
+
+    asked = [(each.method, each.path) for each in hub.requests if each.status < 300]
+    for route in ROUTES:
+        assert any(method == route.method and route.pattern.fullmatch(path) for method, path in asked), route
+
+
+def tour_repository(rest):
+    assert rest.apps.list_repos_accessible_to_installation().parsed_data.repositories[0].full_name == "lab/digits"
+    assert rest.repos.get(*HERE).parsed_data.default_branch == "main"
+    assert rest.repos.get_collaborator_permission_level(*HERE, "ada").parsed_data.permission == "write"
+    assert rest.teams.get_membership_for_user_in_org("lab", "ml", "ada").parsed_data.state == "active"
+    assert rest.issues.create_label(*HERE, name="labhand", color="00aa00").parsed_data.color == "00aa00"
+    assert rest.issues.list_labels_for_repo(*HERE).parsed_data[0].name == "labhand"
+
+
+def tour_issues(rest):
+    issues = rest.issues
+    assert issues.create(*HERE, title="Tune it", labels=["labhand"]).parsed_data.user.login == "labhand[bot]"
+    assert issues.update(*HERE, 1, body="A brief", state="closed").parsed_data.state_reason == "completed"
+    assert len(issues.add_labels(*HERE, 1, labels=["labhand:running"]).parsed_data) == 2
+    assert len(issues.remove_label(*HERE, 1, "labhand:running").parsed_data) == 1
+    assert len(issues.list_labels_on_issue(*HERE, 1).parsed_data) == 1
+    assert rest.reactions.create_for_issue(*HERE, 1, content="eyes").parsed_data.content == "eyes"
+    assert len(rest.reactions.list_for_issue(*HERE, 1).parsed_data) == 1
+    assert issues.get(*HERE, 1).parsed_data.reactions.eyes == 1
+
+
+def tour_comments(rest):
+    issues = rest.issues
+    id = issues.create_comment(*HERE, 1, body="Running").parsed_data.id
+    assert issues.update_comment(*HERE, id, body="Done").parsed_data.performed_via_github_app.slug == "labhand"
+    assert issues.get_comment(*HERE, id).parsed_data.body == "Done"
+    assert issues.list_comments(*HERE, 1).parsed_data[0].id == id
+    assert issues.list_comments_for_repo(*HERE).parsed_data[0].issue_url.endswith("/issues/1")
+    assert rest.reactions.create_for_issue_comment(*HERE, id, content="+1").parsed_data.user.type == "Bot"
+    assert len(rest.reactions.list_for_issue_comment(*HERE, id).parsed_data) == 1
+    assert issues.delete_comment(*HERE, id).status_code == 204
+
+
+def tour_pulls(rest):
+    pulls = rest.pulls
+    assert pulls.create(*HERE, title="Tuned", head="tuned", base="main").parsed_data.changed_files == 1
+    assert pulls.update(*HERE, 2, body="Evidence").parsed_data.body == "Evidence"
+    assert pulls.list(*HERE).parsed_data[0].head.ref == "tuned"
+    assert pulls.merge(*HERE, 2).parsed_data.merged
+    assert pulls.get(*HERE, 2).parsed_data.merged_by.login == "labhand[bot]"
+    assert rest.issues.list_for_repo(*HERE, state="all").parsed_data[0].pull_request.merged_at
+
+
+def test_githubkit_parses_a_refusal(hub, app):
+    with (ada := app.with_auth(TokenAuthStrategy(hub.add_user("ada")))), pytest.raises(RequestFailed) as refusal:
+        ada.rest.issues.create_label(*HERE, name="x" * 51)
+
+    assert refusal.value.response.parsed_data.errors[0].field == "name"
+
+
+async def test_githubkit_polls_for_free_and_still_sees_a_change(hub, app, ada, issue):
+    async with (poller := app.with_auth(TokenAuthStrategy(hub.add_user("rita")))):
+        for _ in range(3):
+            await poller.rest.issues.async_list_for_repo(*HERE)
+        ada.patch("/repos/lab/digits/issues/1", json={"title": "Changed"})
+        latest = await poller.rest.issues.async_list_for_repo(*HERE)
+
+    assert latest.parsed_data[0].title == "Changed"
+    polls = [(each.status, each.counted) for each in hub.requests if each.actor == "rita"]
+    assert polls == [(200, True), (304, False), (304, False), (200, True)]
