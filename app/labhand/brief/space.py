@@ -65,7 +65,8 @@ class Choices(Section):
 
 def _shape(value: object) -> str | None:
     if isinstance(value, dict):
-        return "Choices" if any(key.startswith("cho") for key in value) else "Range"
+        holds_list = any(isinstance(item, list) for item in value.values())
+        return "Choices" if "choices" in value or holds_list else "Range"
     return type(value).__name__ if isinstance(value, Range | Choices) else None
 
 

@@ -64,8 +64,6 @@ def _parse_flag(text: str) -> bool:
 def _filled(text: str) -> str:
     if not text.strip():
         raise ValueError("this is empty. Give a value, or remove it.")
-    if "\0" in text:
-        raise ValueError("this holds a NUL character. Remove it.")
     return text.strip()
 
 

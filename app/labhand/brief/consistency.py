@@ -1,0 +1,70 @@
+"""Problems that lie between keys."""
+
+from labhand.brief.defaults import seconds_bought
+from labhand.brief.model import Budget, Settings
+from labhand.reading.document import Document
+from labhand.reading.quantities import format_duration
+from labhand.reading.wording import listed
+
+_OPTIMIZE_NEEDS = {
+    "metric": "an optimization needs a metric, such as {name: val_loss, goal: minimize}.",
+    "run": "an optimization needs the command to run, such as: python train.py --seed $LABHAND_SEED",
+}
+_ONLY_FOR_OPTIMIZE = ("metric", "guard", "score", "held_out", "search")
+
+
+def report_inconsistencies(settings: Settings, document: Document) -> None:
+    if not document.is_faulty("kind"):
+        _check_kind(settings, document)
+    if settings.held_out and not document.given("score") and not document.is_faulty("score"):
+        document.report("held_out", "only a scorer sees these, and there is none. Add score, or list them under data.")
+    _check_search(settings, document)
+    _check_budget(settings, document)
+
+
+def _check_kind(settings: Settings, document: Document) -> None:
+    if settings.kind == "optimize":
+        for key, message in _OPTIMIZE_NEEDS.items():
+            if not document.given(key):
+                document.report(key, message)
+        return
+    for key in _ONLY_FOR_OPTIMIZE:
+        if document.get(key):
+            document.report(key, "a task has no use for this key. Remove it, or write kind: optimize.")
+    if settings.crew == "search" and document.given("crew"):
+        document.report("crew", "a search needs a metric to improve. Remove this, or write kind: optimize.")
+
+
+def _check_search(settings: Settings, document: Document) -> None:
+    if document.is_faulty("crew"):
+        return
+    if not document.given("search"):
+        if settings.crew == "search":
+            document.report("search", "crew: search needs this key, with a space and either file or args.")
+        return
+    if settings.crew == "solo" and document.given("crew"):
+        document.report("crew", "a solo crew would ignore search. Write crew: search, or remove search.")
+    if not isinstance(document.get("search"), dict) or settings.kind == "task":
+        return
+    if document.given("search.file") and document.given("search.args"):
+        document.report("search.args", "values go either into file or into args. Keep one of the two.")
+    elif not any(document.given(key) or document.is_faulty(key) for key in ("search.file", "search.args")):
+        message = 'say how values reach the program: file: config.yaml, or args: "--{name} {value}".'
+        document.problems.append(document.problem("search", message))
+
+
+def _check_budget(settings: Settings, document: Document) -> None:
+    budget, resources = settings.budget, settings.resources
+    if not any(document.given(f"budget.{key}") for key in Budget.model_fields):
+        document.report("budget", f"set at least one of {listed(Budget.model_fields)}, as in budget: {{runs: 50}}.")
+    if resources.gpu_type and not resources.gpus:
+        document.report("resources.gpu_type", "a type of GPU is named, but gpus is 0. Remove one of the two.")
+    if resources.gpus and not budget.gpu_hours:
+        document.report("budget.gpu_hours", "runs ask for a GPU, but this is 0. Raise it, or ask for none.")
+    for key, seconds in (seconds_bought(budget, resources) | {"deadline": budget.deadline}).items():
+        if resources.time > seconds and not document.is_faulty(f"budget.{key}"):
+            document.report(
+                "resources.time",
+                f"one run may take {format_duration(resources.time)}, but budget.{key} allows only "
+                f"{format_duration(seconds)} in all. Lower the time, or raise the budget.",
+            )

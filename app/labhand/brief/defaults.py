@@ -1,0 +1,44 @@
+"""The defaults that depend on other keys, or on the lab."""
+
+import math
+
+from labhand.brief.model import HOUR, Budget, BudgetDefaults, Resources, Settings
+
+MIN_RUNS_AT_DEFAULT_TIME = 10
+
+
+def fill_defaults(typed: Settings, lab: BudgetDefaults) -> Settings:
+    resources = typed.resources.model_copy(update={"gpus": _gpus(typed)})
+    budget = _budget(typed.budget, resources, lab)
+    if "time" not in resources.model_fields_set:
+        shares = (seconds / MIN_RUNS_AT_DEFAULT_TIME for seconds in seconds_bought(budget, resources).values())
+        time = min(max(1, math.floor(min(resources.time, *shares))), budget.deadline)
+        resources = resources.model_copy(update={"time": float(time)})
+    crew = "search" if typed.search and "crew" not in typed.model_fields_set else typed.crew
+    return typed.model_copy(update={"crew": crew, "budget": budget, "resources": resources})
+
+
+def seconds_bought(budget: Budget, resources: Resources) -> dict[str, float]:
+    """How long each budget of hours lasts, for runs of this size."""
+    bought = {"cpu_hours": budget.cpu_hours * HOUR / resources.cpus}
+    if resources.gpus:
+        bought["gpu_hours"] = budget.gpu_hours * HOUR / resources.gpus
+    return {key: round(seconds, 3) for key, seconds in bought.items()}
+
+
+def _gpus(typed: Settings) -> int:
+    if "gpus" in typed.resources.model_fields_set:
+        return typed.resources.gpus
+    pays_for_gpus = "gpu_hours" in typed.budget.model_fields_set and typed.budget.gpu_hours > 0
+    return 1 if typed.resources.gpu_type or pays_for_gpus else 0
+
+
+def _budget(typed: Budget, resources: Resources, lab: BudgetDefaults) -> Budget:
+    defaults = typed.model_dump() | lab.model_dump(exclude_none=True)
+    given = typed.model_dump(exclude_unset=True)
+    if resources.gpus:
+        cpu_hours = (defaults | given)["gpu_hours"] * resources.cpus / resources.gpus
+        defaults["cpu_hours"] = max(defaults["cpu_hours"], math.ceil(cpu_hours))
+    else:
+        defaults["gpu_hours"] = 0
+    return Budget(**defaults | given)

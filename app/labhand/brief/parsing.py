@@ -1,0 +1,67 @@
+"""A brief's text into a Brief, with every problem in it."""
+
+import re
+from dataclasses import dataclass, field
+
+from labhand.brief.consistency import report_inconsistencies
+from labhand.brief.defaults import fill_defaults
+from labhand.brief.front_matter import FrontMatter, find_front_matter, first_heading
+from labhand.brief.model import Brief, BudgetDefaults, Settings
+from labhand.brief.unreleased import report_unreleased
+from labhand.reading.document import Document
+from labhand.reading.problems import Problem, Refused
+from labhand.reading.validation import validate
+from labhand.reading.yaml_text import load_yaml
+
+MAX_BRIEF_CHARACTERS = 256_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """While there are problems, `brief` is only what stands without the bad keys: fit to check, but not to run."""
+
+    brief: Brief | None
+    problems: list[Problem]
+    _document: Document = field(repr=False)
+
+    def problem(self, key: str, message: str) -> Problem:
+        """A problem at a dotted key's line, or else at its nearest parent's. A list's items count from 0."""
+        return self._document.problem(key, message)
+
+    def given(self, key: str) -> bool:
+        """Whether the researcher typed a value for this dotted key."""
+        return self._document.given(key)
+
+
+def parse(text: str, source: str = "BRIEF.md", defaults: BudgetDefaults | None = None) -> Reading:
+    try:
+        front_matter = _front_matter(text, source)
+        document = load_yaml(front_matter.yaml, source, front_matter.first_line, names_under={"search.space"})
+    except Refused as refused:
+        return Reading(None, refused.problems, Document(source))
+
+    report_unreleased(document)
+    if document.given("title"):
+        document.report("title", "the title is the first heading of the text. Write it there, as `# Title`.")
+    brief = None
+    if typed := validate(Settings, document, kind="optimize"):
+        settings = fill_defaults(typed, defaults or BudgetDefaults())
+        report_inconsistencies(settings, document)
+        if not document.is_faulty("kind"):
+            brief = Brief(**dict(settings), title=first_heading(front_matter.prose), prose=front_matter.prose)
+    return Reading(brief, document.sorted_problems(), document)
+
+
+def _front_matter(text: str, source: str) -> FrontMatter:
+    line = 1
+    if len(text) > MAX_BRIEF_CHARACTERS:
+        message = f"the brief is longer than the limit of {MAX_BRIEF_CHARACTERS:,} characters."
+    elif broken := re.search(r"[\0\ud800-\udfff]", text):
+        line, message = text.count("\n", 0, broken.start()) + 1, "this line is not plain text. Save the brief as UTF-8."
+    elif (found := find_front_matter(text)) is None:
+        message = "there is no front matter. Start with a line of ---, keys such as `kind: task`, and another ---."
+    elif found.fault:
+        line, message = found.first_line, found.fault
+    else:
+        return found
+    raise Refused([Problem(source, line, "", message)])

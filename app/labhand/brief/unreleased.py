@@ -1,0 +1,39 @@
+"""Names that are planned, but that this release does not run. They are refused, never ignored."""
+
+import re
+
+from labhand.reading.document import Document
+from labhand.reading.wording import NOT_IN_THIS_RELEASE, quoted
+
+_REMOVE = "Remove it."
+_ENVS = "Use uv, machine or {conda: NAME_OR_PATH}."
+
+# The key, a pattern for the values that are meant (None: any value), and the way out.
+_UNRELEASED = (
+    ("kind", "investigate|falsify|sweep", "Use optimize or task."),
+    ("crew", "team|islands", "Use solo or search."),
+    ("metric.noise", "timing", "Use seed or none."),
+    ("metric.name", "wall_seconds", "Optimize a number that the run itself reports."),
+    ("pilot", None, _REMOVE),
+    ("secrets", None, _REMOVE),
+    ("instruments", None, _REMOVE),
+    ("test", None, "Commands that must pass go under checks."),
+    ("resources.nodes", None, "A run has one node."),
+    ("resources.ranks", None, "A run is one command on one node."),
+    ("resources.disk", None, _REMOVE),
+    ("resources.cpu_run", None, _REMOVE),
+    ("env", r"image|docker|apptainer|singularity|\w+://.*|.*\.sif", _ENVS),
+    ("env.image", None, _ENVS),
+)
+
+
+def report_unreleased(document: Document) -> None:
+    for key, values, way_out in _UNRELEASED:
+        typed = document.get(key)
+        if values is None and key in document.lines:
+            document.report(key, f"this key is {NOT_IN_THIS_RELEASE}. {way_out}")
+        elif values and isinstance(typed, str) and re.fullmatch(values, typed.strip(), re.IGNORECASE):
+            document.report(key, f"{quoted(typed)} is {NOT_IN_THIS_RELEASE}. {way_out}")
+    clusters = document.get("cluster")
+    if isinstance(clusters, list) and len(clusters) > 1:
+        document.report("cluster", f"a campaign on several clusters is {NOT_IN_THIS_RELEASE}. Name one.")

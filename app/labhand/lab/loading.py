@@ -1,0 +1,72 @@
+"""A lab's folder into a Lab."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from labhand.lab.cluster_file import ClusterFile
+from labhand.lab.model import Lab, LabFile
+from labhand.reading.document import Document
+from labhand.reading.problems import Problem, Refused
+from labhand.reading.text import read_text
+from labhand.reading.validation import Model, validate
+from labhand.reading.wording import NOT_IN_THIS_RELEASE, listed, quoted
+from labhand.reading.yaml_text import load_yaml
+
+
+def load(folder: Path | None) -> Lab:
+    """Raises Refused with every problem of every file. With no folder, the lab is empty."""
+    if folder is None:
+        return Lab()
+    lab_paths, cluster_paths = _yaml_files(folder).get("lab"), _yaml_files(folder / "clusters")
+    if not lab_paths and not cluster_paths:
+        raise Refused([Problem(str(folder), None, "", "expected a folder that holds lab.yaml or clusters/NAME.yaml.")])
+
+    problems: list[Problem] = []
+    names = list(cluster_paths)
+    settings = _read(LabFile, lab_paths, lambda document: _check_lab(document, names), problems) if lab_paths else None
+    files = {name: _read(ClusterFile, paths, _check_cluster, problems) for name, paths in cluster_paths.items()}
+    if problems:
+        raise Refused(problems)
+
+    keys = dict(settings or LabFile())
+    if len(names) == 1:
+        keys["cluster"] = names[0]
+    return Lab(**keys, clusters={name: file.site(name) for name, file in files.items() if file})
+
+
+def _yaml_files(folder: Path) -> dict[str, list[Path]]:
+    """By name, leaving out the hidden files that editors and macOS leave behind."""
+    files: dict[str, list[Path]] = {}
+    for path in sorted(folder.glob("[!.]*")):
+        if path.suffix.lower() in (".yaml", ".yml"):
+            files.setdefault(path.stem, []).append(path)
+    return files
+
+
+def _read(
+    model: type[Model], paths: list[Path], check: Callable[[Document], None], problems: list[Problem]
+) -> Model | None:
+    path, *twins = paths
+    problems += [Problem(str(twin), None, "", f"there is also {path.name}. Keep one of the two.") for twin in twins]
+    try:
+        document = load_yaml(read_text(path), str(path))
+    except Refused as refused:
+        problems += refused.problems
+        return None
+    check(document)
+    result = validate(model, document)
+    problems += document.sorted_problems()
+    return result
+
+
+def _check_lab(document: Document, clusters: list[str]) -> None:
+    default = document.get("cluster")
+    if isinstance(default, str) and default.strip() not in clusters:
+        way_out = f"Write {listed(clusters, 'or')}." if clusters else "Add one, or remove this key."
+        document.report("cluster", f"{quoted(default)} has no file in clusters/. {way_out}")
+
+
+def _check_cluster(document: Document) -> None:
+    if document.given("ssh"):
+        message = f"this key is {NOT_IN_THIS_RELEASE}. Remove it, and run labhand on the login node or the workstation."
+        document.report("ssh", message)

@@ -1,0 +1,36 @@
+# A lab's settings. Copy this folder and change what you need; every key is optional.
+
+# Who may start and steer campaigns: GitHub logins, and teams in quotes.
+members: [ada, "@my-org/ml"]
+
+# The repositories to watch. Left out: all that the App is installed on.
+repositories: [my-org/protein-folding]
+
+# The model behind each role: implementer, critic, or default for both.
+agents:
+  default:
+    harness: builtin
+    model: "openai:qwen3-coder"           # "openai:NAME" or "anthropic:NAME"
+    base_url: http://localhost:8000/v1    # any server that speaks Chat Completions
+    key_env: OPENAI_API_KEY               # the variable that holds the key, never the key itself
+    price: {input: 0.30, output: 1.20}    # dollars for a million tokens
+    turn_time: 30m                        # the longest that one turn may take
+  critic:
+    model: "anthropic:claude-sonnet-4-5"
+    key_env: ANTHROPIC_API_KEY
+
+# What a brief gets for each budget key that it leaves out.
+budget:
+  runs: 200
+  gpu_hours: 48
+  usd: $25
+  deadline: 2d
+
+# Where a brief runs when it names no cluster. Not needed when there is only one.
+cluster: hpc
+
+# How often GitHub is asked for news.
+poll_interval: 5s
+
+# Whether the record in a public repository holds the agents' transcripts.
+transcripts_in_public: false

@@ -1,0 +1,117 @@
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+from cluster_runner.site import Site
+from labhand.lab import Lab, load
+from labhand.reading.problems import Refused
+
+SLURM = "kind: slurm\nroot: /scratch/lab\n"
+
+
+def folder_with(folder, lab=None, **clusters):
+    (folder / "clusters").mkdir()
+    if lab is not None:
+        (folder / "lab.yaml").write_text(lab, encoding="utf-8")
+    for name, text in clusters.items():
+        (folder / "clusters" / f"{name}.yaml").write_text(text, encoding="utf-8")
+    return folder
+
+
+def problems_in(folder):
+    with pytest.raises(Refused) as refused:
+        load(folder)
+    return refused.value.problems
+
+
+def test_the_annotated_examples_are_a_working_lab():
+    lab = load(Path(str(files("labhand") / "config")))
+    assert lab.members == ("ada", "@my-org/ml")
+    assert (lab.budget.usd, lab.budget.deadline, lab.budget.tokens) == (25, 172_800, None)
+    assert lab.agent_for("implementer").price.output == 1.2
+    assert lab.agent_for("critic").provider == "anthropic"
+    assert lab.clusters[lab.cluster].partition == "gpu"
+    assert lab.clusters["workstation"].root == Path.home() / "labhand"
+
+
+def test_no_folder_is_an_empty_lab():
+    lab = load(None)
+    assert (lab.members, lab.clusters, lab.cluster, lab.agent_for("critic")) == ((), {}, None, None)
+
+
+def test_a_file_of_comments_is_an_empty_lab(tmp_path):
+    assert load(folder_with(tmp_path, "# nothing yet\n")) == Lab()
+
+
+def test_the_only_cluster_is_the_default(tmp_path):
+    folder_with(tmp_path)
+    (tmp_path / "clusters/bcr.yml").write_text(SLURM)
+    (tmp_path / "clusters/._bcr.yml").write_bytes(b"\xff")
+    lab = load(tmp_path)
+    assert lab.cluster == "bcr"
+    assert lab.clusters == {"bcr": Site(name="bcr", kind="slurm", root=Path("/scratch/lab"))}
+
+
+def test_among_several_clusters_none_is_assumed(tmp_path):
+    assert load(folder_with(tmp_path, a=SLURM, b=SLURM)).cluster is None
+
+
+def test_files_as_people_type_them(tmp_path):
+    typed = (
+        '\ufeff---\r\nMembers: ["@ada", my-org/ml, 007]\r\nRepositories: https://github.com/my-org/x.git\r\n'
+        "Agents:\r\n  Default: {Model: OpenAI:qwen3:8B, Turn-Time: 1 hour}\r\n"
+    )
+    lab = load(folder_with(tmp_path, typed, bcr="Kind: SLURM\nRoot: /données/my lab\nAccount: 010\ndata_roots: /d"))
+    agent, site = lab.agent_for("critic"), lab.clusters["bcr"]
+    assert (lab.members, lab.repositories) == (("ada", "@my-org/ml", "007"), ("my-org/x",))
+    assert (agent.provider, agent.model_name, agent.turn_time) == ("openai", "qwen3:8B", 3600)
+    assert (site.root, site.account, site.data_roots) == (Path("/données/my lab"), "010", (Path("/d"),))
+
+
+def test_the_problems_of_all_files_come_at_once(tmp_path):
+    folder_with(tmp_path, "member: [ada]\ncluster: c\n", a="kind: [", b="kind: pbs\nroot: here\n")
+    (tmp_path / "clusters/b.yml").write_text(SLURM)
+    assert [(Path(problem.source).name, problem.line, problem.key) for problem in problems_in(tmp_path)] == [
+        ("lab.yaml", 1, "member"),
+        ("lab.yaml", 2, "cluster"),
+        ("a.yaml", 1, ""),
+        ("b.yml", None, ""),
+        ("b.yaml", 1, "kind"),
+        ("b.yaml", 2, "root"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lab", "cluster", "says"),
+    [
+        ("members: [ada@example.org]", SLURM, "neither a GitHub login nor a team"),
+        ("repositories: [name]", SLURM, "owner/name"),
+        ("agents: {critc: {model: 'openai:a'}}", SLURM, "Did you mean critic?"),
+        ("agents: {default: {model: 'qwen3:8b'}}", SLURM, '"openai:NAME" or "anthropic:NAME"'),
+        ("agents: {default: {model: 'openai:a', harness: codex}}", SLURM, "Write builtin"),
+        ("agents: {default: {model: 'openai:a', base_url: 'localhost:8000'}}", SLURM, "not a web address"),
+        ("agents: {default: {model: 'openai:a', price: {input: 1}}}", SLURM, "price.output: this key is missing"),
+        ("cluster: other", SLURM, "Write bcr"),
+        ("poll_interval: 5", SLURM, "without a unit"),
+        ("", "kind: slurm", "root: this key is missing"),
+        ("", "kind: slurm\nroot: /scratch/$USER", "not expanded"),
+        ("", f"{SLURM}data_roots: [data]", "relative path"),
+        ("", f"{SLURM}ssh: bcr-login", "not in this release"),
+        ("", "kind: workstation\nroot: /a\npartition: gpu", "a workstation has no use"),
+    ],
+)
+def test_one_mistake_gives_one_problem(tmp_path, lab, cluster, says):
+    [problem] = problems_in(folder_with(tmp_path, lab, bcr=cluster))
+    assert says in str(problem)
+
+
+def test_a_key_pasted_for_its_variable_is_not_repeated(tmp_path):
+    [problem] = problems_in(folder_with(tmp_path, "agents: {default: {model: 'openai:a', key_env: sk-marker}}"))
+    assert problem.key == "agents.default.key_env"
+    assert "marker" not in str(problem)
+
+
+def test_a_folder_with_no_lab_is_refused(tmp_path):
+    [problem] = problems_in(tmp_path / "missing")
+    assert "lab.yaml" in problem.message
