@@ -45,7 +45,12 @@ def test_a_rule_inside_a_command_does_not_end_the_front_matter():
 
 @pytest.mark.parametrize(
     ("prose", "title"),
-    [("Text only.", ""), ("```\n# code\n```\n## Use C# ##", "Use C#"), ("Plot it\n=======\n# Later", "Plot it")],
+    [
+        ("Text only.", ""),
+        ("#\xa0Pasted", "Pasted"),
+        ("```\n# code\n```\n## Use C# ##", "Use C#"),
+        ("Plot it\n=======\n# Later", "Plot it"),
+    ],
 )
 def test_the_title_is_the_first_heading(prose, title):
     assert parse(f"---\n{KEYS}---\n{prose}").brief.title == title

@@ -8,7 +8,7 @@ _RULE = re.compile(r"\s*-{3,}\s*")
 _END = re.compile(r"\s*(-{3,}|\.\.\.)\s*")
 _FENCE = re.compile(r"\s*(```|~~~)")
 _KEY = re.compile(r"""\s*(\{|["']?[\w-]+( [\w-]+)?["']? ?:)""")
-_HEADING = re.compile(r" {0,3}#{1,6}[ \t](.*)")
+_HEADING = re.compile(r" {0,3}#{1,6}\s(.*)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-{3,})\s*")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 

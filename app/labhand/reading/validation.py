@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from functools import reduce
+from operator import getitem
 from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
@@ -35,7 +37,7 @@ def validate(model: type[Model], document: Document, **fallbacks: object) -> Mod
         if reported and () in paths:
             return None
         for path in sorted(paths - {()}, reverse=True):  # children before parents, later items before earlier
-            _drop(data, path)
+            del _at(data, path[:-1])[path[-1]]
         reported = True
 
 
@@ -49,10 +51,8 @@ def _typed_path(location: Location, data: Any) -> tuple[Any, ...]:
     return tuple(path)
 
 
-def _drop(data: Any, path: Location) -> None:
-    for step in path[:-1]:
-        data = data[step]
-    del data[path[-1]]
+def _at(data: Any, path: Location) -> Any:
+    return reduce(getitem, path, data)
 
 
 def _report(error: ErrorDetails, model: type[Section], document: Document) -> None:
@@ -70,7 +70,7 @@ def _report(error: ErrorDetails, model: type[Section], document: Document) -> No
         keys = listed(_section_at(error["loc"], model).model_fields)
         document.report(key, f"expected `key: value` pairs, but found {quoted(error['input'])}. The keys are {keys}.")
     else:
-        document.report(key, _sentence(error, document.get(key)))
+        document.report(key, _sentence(error, _at(document.data, path)))
 
 
 def _report_unknown(key: str, name: str, section: type[Section], document: Document) -> None:
