@@ -1,0 +1,1 @@
+"""The built-in agent: a model, a sandboxed shell, and the tools of the MCP server."""

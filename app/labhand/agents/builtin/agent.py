@@ -1,0 +1,119 @@
+"""The built-in agent's loop: ask the model, run what it calls, in order, and ask again."""
+
+from pathlib import Path
+from typing import Any
+
+from mcp import Client, types
+from pydantic_ai import messages
+from pydantic_ai.direct import model_request
+from pydantic_ai.exceptions import ModelAPIError, ModelHTTPError, ModelRequestRejectedError, UnexpectedModelBehavior
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+
+from labhand.agents.builtin.clients import http_client, mcp_client, model_client
+from labhand.agents.builtin.tools import CheckoutTools
+from labhand.agents.open_turn import EndTurn, OpenTurn
+from labhand.agents.toolbox import MalformedCall, Toolbox, no_such_tool
+
+MAX_MALFORMED_REPLIES = 5  # in a row, with not one call that could be run
+
+
+async def take_turn(opened: OpenTurn, socket: Path) -> None:
+    """Ends the turn by raising EndTurn."""
+    checkout = CheckoutTools(opened.turn)
+    await checkout.check_sandbox()
+    async with http_client(socket, opened.token) as http, mcp_client(http) as server:
+        tools = _Tools(Toolbox(checkout.offered()), server, (await server.list_tools()).tools)
+        last_words = await _Conversation(opened, model_client(opened.turn.agent, http, opened.token), tools).hold()
+    raise EndTurn("ended", last_words)
+
+
+class _Tools:
+    """The agent's own tools and the MCP server's, as one set."""
+
+    def __init__(self, own: Toolbox, server: Client, served: list[types.Tool]) -> None:
+        self._own = own
+        self._server = server
+        self.definitions = [
+            ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.input_schema, strict=False)
+            for t in (*own.listing.values(), *served)
+        ]
+
+    async def call(self, call: messages.ToolCallPart) -> str:
+        name, names = call.tool_name, [definition.name for definition in self.definitions]
+        if name not in names:
+            raise no_such_tool(name, names)
+        try:
+            arguments = call.args_as_dict(raise_if_invalid=True)
+        except (ValueError, AssertionError) as error:
+            raise MalformedCall(f"{name} was not run. Its arguments must be one JSON object: {error}") from None
+        if name in self._own.listing:
+            return await self._own.call(name, arguments)
+        result = await self._server.call_tool(name, arguments)
+        text = "".join(block.text for block in result.content if isinstance(block, types.TextContent))
+        if result.is_error:
+            raise MalformedCall(text)
+        return text
+
+
+class _Conversation:
+    def __init__(self, opened: OpenTurn, model: Model, tools: _Tools) -> None:
+        self._turn = opened.turn
+        self._transcript = opened.transcript
+        self._model = model
+        self._tools = tools
+        self._history: list[messages.ModelMessage] = []
+        self._malformed_replies = 0
+
+    async def hold(self) -> str:
+        """Returns the model's last words, or nothing if a tool ended the turn."""
+        self._note("instructions", text=self._turn.instructions)
+        self._note("assignment", text=self._turn.assignment)
+        parts: list[messages.ModelRequestPart] = [messages.UserPromptPart(self._turn.assignment)]
+        while not self._turn.is_over():
+            reply = await self._ask(parts)
+            if not reply.tool_calls:
+                return reply.text or ""
+            parts = await self._answer(reply.tool_calls)
+        return ""
+
+    async def _ask(self, parts: list[messages.ModelRequestPart]) -> messages.ModelResponse:
+        self._history.append(messages.ModelRequest(parts, instructions=self._turn.instructions))
+        offered = ModelRequestParameters(function_tools=self._tools.definitions)
+        try:
+            reply = await model_request(self._model, self._history, model_request_parameters=offered)
+        except (ModelAPIError, UnexpectedModelBehavior) as error:
+            if isinstance(error, ModelRequestRejectedError) and not isinstance(error, ModelHTTPError):  # never sent
+                raise EndTurn("needs-person", f"Change the agent's `model` or `base_url`. {error}") from None
+            raise EndTurn("failed", f"The model's reply could not be used: {str(error)[:300]}") from None
+        self._history.append(reply)  # whole, since providers require their reasoning back
+        if reply.thinking:
+            self._note("thought", text=reply.thinking)
+        if reply.text:
+            self._note("said", text=reply.text)
+        if reply.finish_reason in ("length", "content_filter", "error"):
+            raise EndTurn("failed", f"The model's reply was cut off ({reply.finish_reason}).")
+        if not reply.tool_calls and not (reply.text or "").strip():
+            raise EndTurn("failed", "The model's reply was empty.")
+        return reply
+
+    async def _answer(self, calls: list[messages.ToolCallPart]) -> list[messages.ModelRequestPart]:
+        answers: list[messages.ModelRequestPart] = []
+        self._malformed_replies += 1
+        for call in calls:
+            if self._turn.is_over():
+                break
+            self._note("called", tool=call.tool_name, arguments=call.args_as_dict())
+            try:
+                text = await self._tools.call(call)
+                self._malformed_replies = 0
+            except MalformedCall as malformed:
+                text = str(malformed)
+            self._note("returned", tool=call.tool_name, text=text)
+            answers.append(messages.ToolReturnPart(call.tool_name, text, call.tool_call_id))
+        if self._malformed_replies >= MAX_MALFORMED_REPLIES and not self._turn.is_over():
+            raise EndTurn("failed", f"The model's calls were malformed {MAX_MALFORMED_REPLIES} times in a row.")
+        return answers
+
+    def _note(self, kind: str, **fields: Any) -> None:
+        self._transcript.append({"kind": kind, **fields})

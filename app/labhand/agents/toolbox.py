@@ -1,0 +1,55 @@
+"""Async functions as tools: their schemas, and calls checked against them."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+from mcp import types
+from mcp.server.mcpserver.utilities.func_metadata import UntitledJsonSchema, func_metadata
+from pydantic import ValidationError
+
+from labhand.agents.turn import Refusal, Tool
+
+
+class MalformedCall(Exception):
+    """The call fits no tool. The text tells the model how to put it right."""
+
+
+class Toolbox:
+    def __init__(self, tools: Sequence[Tool]) -> None:
+        self._tools = {tool.__name__: tool for tool in tools}
+        self._signatures = {name: func_metadata(tool, structured_output=False) for name, tool in self._tools.items()}
+        self.listing = {name: self._describe(name) for name in self._tools}
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> str:
+        """What the tool returned, or why it refused."""
+        if name not in self._tools:
+            raise no_such_tool(name, list(self._tools))
+        checked = self._check(name, arguments)
+        try:
+            return await self._tools[name](**checked)
+        except Refusal as refusal:
+            return str(refusal)
+
+    def _describe(self, name: str) -> types.Tool:
+        schema = self._signatures[name].arg_model.model_json_schema(schema_generator=UntitledJsonSchema)
+        schema.pop("title", None)
+        schema["additionalProperties"] = False
+        return types.Tool(name=name, description=inspect.getdoc(self._tools[name]), input_schema=schema)
+
+    def _check(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        known = self.listing[name].input_schema["properties"]
+        problems = [f"{key}: No such argument" for key in arguments if key not in known]
+        try:
+            checked = self._signatures[name].validate_arguments(arguments)
+        except ValidationError as error:
+            problems += [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+        if problems:
+            raise MalformedCall(
+                f"{name} was not run. {'. '.join(problems)}. It takes: {', '.join(known) or 'nothing'}."
+            )
+        return checked
+
+
+def no_such_tool(name: str, known: Sequence[str]) -> MalformedCall:
+    return MalformedCall(f'There is no tool "{name}". The tools are: {", ".join(known)}.')
