@@ -1,0 +1,33 @@
+"""What an environment is, and how making one fails."""
+
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cluster_runner.sandbox import Mount
+
+TAIL = 2000
+
+
+@dataclass(frozen=True)
+class Environment:
+    variables: dict[str, str]
+    mounts: tuple[Mount, ...]  # read-only
+
+
+class EnvironmentUnavailable(Exception):
+    """Its message says what to fix."""
+
+
+def output_of(argv: Sequence[str | Path], cwd: Path, variables: Mapping[str, str], advice: str) -> str:
+    """Runs a tool. If it fails, raises with the advice and the end of what it printed."""
+    try:
+        reply = subprocess.run(
+            argv, cwd=cwd, env=variables, stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
+        )
+    except OSError as error:
+        raise EnvironmentUnavailable(f"{advice}\n\n{error}") from error
+    if reply.returncode:
+        raise EnvironmentUnavailable(f"{advice}\n\n{(reply.stdout + reply.stderr).strip()[-TAIL:]}")
+    return reply.stdout

@@ -1,0 +1,1 @@
+"""Slurm, driven through its commands on this machine."""

@@ -1,0 +1,66 @@
+"""The command lines that Slurm is given."""
+
+import os
+import shlex
+from collections.abc import Iterable, Sequence
+
+from cluster_runner import process
+from cluster_runner.job import Job
+from cluster_runner.site import Site, whole_minutes
+
+# Anything else could change a request (SBATCH_*), hide a job (SQUEUE_*) or carry a token into one.
+ALLOWED_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "HOME", "USER", "LOGNAME", "SLURM_CONF", "SLURM_CONF_SERVER")
+
+
+async def run(argv: Sequence[str]) -> process.Reply:
+    allowed = {name: os.environ[name] for name in ALLOWED_VARIABLES if name in os.environ}
+    return await process.run(argv, allowed | {"LC_ALL": "C", "SLURM_TIME_FORMAT": "%s"})
+
+
+def sbatch(site: Site, job: Job, command: Sequence[str]) -> list[str]:
+    resources = job.resources
+    gpu = f"gpu:{resources.gpu_type}" if resources.gpu_type else "gpu"
+    options = {
+        "job-name": job.name,
+        "partition": site.partition,
+        "account": site.account,
+        "qos": site.qos,
+        "nodes": 1,
+        "ntasks": 1,
+        "cpus-per-task": resources.cpus,
+        "gres": f"{gpu}:{resources.gpus}" if resources.gpus else None,
+        "mem": f"{resources.mem_mb}M" if resources.mem_mb else None,
+        "time": whole_minutes(resources.seconds),
+        "export": "ALL",  # which is only ALLOWED_VARIABLES; NONE would make Slurm run the user's login scripts
+        "chdir": "/",
+        "output": "/dev/null",  # the script keeps its own logs, as Slurm would expand a % in their path
+        "wrap": f"exec {shlex.join(command)}",  # Slurm stores what it is sent, and the script may hold secrets
+    }
+    return ["sbatch", "--parsable", "--no-requeue", *(f"--{name}={value}" for name, value in options.items() if value)]
+
+
+def squeue() -> list[str]:
+    # Without --all, jobs in a hidden partition would seem to have vanished.
+    return ["squeue", "--noheader", "--all", "--states=all", _mine(), "--format=%i|%T|%N|%S|%e|%r|%j"]
+
+
+def sacct_by_id(job_ids: Iterable[str]) -> list[str]:
+    return _sacct(f"--jobs={','.join(job_ids)}")
+
+
+def sacct_by_name(names: Iterable[str]) -> list[str]:
+    return _sacct(f"--name={','.join(names)}", "--starttime=now-7days")
+
+
+def scancel(name: str) -> list[str]:
+    """By name, never by id: ids are reused."""
+    return ["scancel", _mine(), f"--name={name}"]
+
+
+def _sacct(*filters: str) -> list[str]:
+    columns = "--format=JobID,State,NodeList,Start,End,ExitCode,JobName"
+    return ["sacct", "--noheader", "--parsable2", "--allocations", _mine(), columns, *filters]
+
+
+def _mine() -> str:
+    return f"--user={os.getuid()}"
