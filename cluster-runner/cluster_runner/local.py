@@ -19,7 +19,7 @@ from cluster_runner.trace import Claim, Trace
 
 BELL_INTERVAL = 0.025
 CLAIM_PATIENCE = 2.0  # seconds that may pass between creating the claim and writing its line
-IN_BACKGROUND = ("/bin/sh", "-c", '{ trap - INT QUIT; exec "$@"; } &', "sh")
+IN_BACKGROUND = ("/bin/sh", "-c", '"$@" &', "sh")
 
 
 class LocalCluster:

@@ -59,6 +59,8 @@ class Sandbox:
 @functools.cache
 def available() -> bool:
     """Whether this machine has bubblewrap and lets it make a sandbox."""
+    if not shutil.which("bwrap"):
+        return False
     try:
         trial = subprocess.run(Sandbox(()).wrap(["/bin/sh", "-c", ":"], Path("/")), env={}, capture_output=True)
     except OSError:

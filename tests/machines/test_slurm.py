@@ -191,7 +191,9 @@ async def test_slurm_says_why_a_job_was_stopped_and_the_answer_lasts(testbed, wr
 
 
 async def test_a_job_killed_for_its_memory_is_not_the_machines_fault(testbed):
-    outcome = await testbed.run(testbed.job("big=$(head -c 60000000 /dev/zero | tr '\\0' x); sleep 300", mem_mb=20))
+    greedy = "big=$(head -c 60000000 /dev/zero | tr '\\0' x); sleep 60; true"
+
+    outcome = await testbed.run(testbed.job(greedy, mem_mb=20))
 
     assert outcome.ending in ("exited", "out-of-memory")  # Slurm names it only where it has cgroups
     assert outcome.stages[0].exit_status != 0
