@@ -9,7 +9,7 @@ import pytest
 
 from cluster_runner.job import Progress
 from cluster_runner.slurm import cluster
-from tests.machines.conftest import log, statuses, until
+from tests.machines.conftest import log, processes_of, statuses, until
 
 pytestmark = pytest.mark.slow
 
@@ -191,12 +191,13 @@ async def test_slurm_says_why_a_job_was_stopped_and_the_answer_lasts(testbed, wr
 
 
 async def test_a_job_killed_for_its_memory_is_not_the_machines_fault(testbed):
-    greedy = "big=$(head -c 60000000 /dev/zero | tr '\\0' x); sleep 60; true"
+    job = testbed.job("big=$(head -c 60000000 /dev/zero | tr '\\0' x); sleep 60; true", mem_mb=20)
 
-    outcome = await testbed.run(testbed.job(greedy, mem_mb=20))
+    outcome = await testbed.run(job)
 
     assert outcome.ending in ("exited", "out-of-memory")  # Slurm names it only where it has cgroups
     assert outcome.stages[0].exit_status != 0
+    await until(lambda: not processes_of(job))
 
 
 async def test_a_vanished_job_is_lost_and_can_never_start(testbed, wrappers):
