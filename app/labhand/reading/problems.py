@@ -25,3 +25,7 @@ class Refused(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+class Fault(Exception):
+    """Something other than the input stops the work. The message is written for the user."""

@@ -1,0 +1,3 @@
+from labhand.cli import main
+
+main()

@@ -1,0 +1,13 @@
+"""The tools through which agents act on a campaign. Each checks the rules, then emits an event."""
+
+from labhand.agents.tools.common import Bench, Toolbox
+from labhand.agents.tools.critic import CriticTools
+from labhand.agents.tools.implementer import OptimizingTools, TaskTools
+
+__all__ = ["Bench", "for_turn"]
+
+_IMPLEMENTERS: dict[str, type[Toolbox]] = {"optimize": OptimizingTools, "task": TaskTools}
+
+
+def for_turn(bench: Bench) -> Toolbox:
+    return CriticTools(bench) if bench.turn.role == "critic" else _IMPLEMENTERS[bench.record.campaign.brief.kind](bench)

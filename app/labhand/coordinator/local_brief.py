@@ -1,0 +1,71 @@
+"""A brief in a folder on this machine, as `check` and `run` take it."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cluster_runner.site import Site
+from labhand import brief
+from labhand.coordinator.intake import Intake
+from labhand.lab import Lab
+from labhand.reading.problems import Problem, Refused
+from labhand.reading.text import read_text
+from labhand.record import events
+from labhand.record.values import Origin
+from labhand.store.code import Code
+from labhand.store.git import GitError
+from labhand.store.project import Folder
+
+PLAN = "PLAN.md"
+MOST_BYTES = 500 << 20  # every run gets a copy
+
+
+def this_machine(root: Path) -> Site:
+    return Site(name="this machine", kind="workstation", root=root)
+
+
+def read(path: Path, lab: Lab | None) -> brief.Reading:
+    return brief.parse(read_text(path), str(path), lab.budget if lab else None)
+
+
+@dataclass(frozen=True)
+class LocalBrief:
+    path: Path
+    intake: Intake
+    folder: Folder
+
+    def problems(self) -> list[Problem]:
+        found, sizes = self.intake.problems(), self.folder.sizes()
+        if sum(sizes.values()) > MOST_BYTES:
+            largest = max(sizes, key=sizes.__getitem__)
+            message = f"the folder holds over {MOST_BYTES >> 20} MB, and its largest file is {largest}."
+            found.append(Problem(str(self.path), None, "", f"{message} List large inputs under data, or ignore them."))
+        return found
+
+    def opened(self, baseline: str) -> events.Opened:
+        plan = self.path.with_name(PLAN)
+        title = Path(self.intake.origin.project).name
+        return self.intake.opened(baseline, title, read_text(plan) if plan.exists() else "")
+
+
+@contextmanager
+def inspect(path: Path, reading: brief.Reading, lab: Lab | None, state: Path | None = None) -> Iterator[LocalBrief]:
+    home, asked = path.absolute().parent.resolve(), reading.brief
+    with tempfile.TemporaryDirectory(prefix="labhand-") as scratch:
+        repository = Code(Path(scratch, "git")).create()
+        inputs = [home / Path(name).expanduser() for name in (asked.data + asked.held_out if asked else ())]
+        roots = [site.root for site in lab.clusters.values()] if lab else []
+        folder = Folder(home, repository, [*inputs, *roots, *([state] if state else [])])
+        origin = Origin(project=str(home), prefix=folder.prefix)
+        if asked and asked.base:
+            earlier = Path(scratch, "base")
+            try:
+                folder.export_revision(asked.base, earlier)
+            except GitError:
+                problem = reading.problem("base", f'"{asked.base}" is not a branch or commit that holds this folder.')
+                raise Refused([*reading.problems, problem]) from None
+            folder = Folder(earlier, repository, [earlier / name for name in asked.data + asked.held_out])
+        intake = Intake(reading, folder, origin, lab, this_machine(state or Path(scratch)), (path.name, PLAN))
+        yield LocalBrief(path, intake, folder)

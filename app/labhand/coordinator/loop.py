@@ -1,0 +1,70 @@
+"""The loop: record what the rules decide, then carry out every intent that has no outcome yet.
+
+A restart needs no code of its own. The intents are still open in the state, and each effect looks before it acts.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator
+from random import SystemRandom
+from typing import Protocol
+
+import structlog
+
+from labhand import kinds, waiting
+from labhand.coordinator.runs import Runs
+from labhand.coordinator.trials import Trials
+from labhand.coordinator.turns import Turns
+from labhand.coordinator.workplace import Workplace
+from labhand.record import events
+from labhand.store.lease import LeaseLost
+
+TICK = 1.0  # seconds; deadlines and back-offs are noticed this late at most
+RETRY = 30.0
+
+Action = Callable[[], Awaitable[None]]
+log = structlog.get_logger()
+
+
+class Effect(Protocol):
+    def intents(self) -> Iterator[tuple[str, Action]]:
+        """Each open intent's stable key, which also reads as a description, and how to carry it out."""
+
+
+async def drive(place: Workplace, until: Callable[[], bool]) -> None:
+    """Cancelling this leaves jobs running and the record whole."""
+    campaign, rng, changed = place.campaign, SystemRandom(), place.changes()
+    effects: list[Effect] = [Runs(place), Trials(place), Turns(place)]
+    tasks: dict[str, asyncio.Task[None]] = {}
+    try:
+        while True:
+            while step := kinds.next_step(campaign, place.record.clock(), rng):
+                place.emit(step)
+            changed.clear()
+            place.record.sync()
+            if until():
+                break
+            intents = {key: action for effect in effects for key, action in effect.intents()}
+            for key in [key for key, task in tasks.items() if task.done() and key not in intents]:
+                tasks.pop(key).result()
+            for key, action in intents.items():
+                if key not in tasks:
+                    tasks[key] = asyncio.create_task(_persist(place, key, action))
+            await waiting.until(changed, TICK)
+    finally:
+        await waiting.cancel(tasks.values())
+
+
+async def _persist(place: Workplace, key: str, action: Action) -> None:
+    """An effect that breaks is never dropped: the campaign pauses with the reason, and the effect is tried again."""
+    while True:
+        try:
+            return await action()
+        except LeaseLost:
+            return None  # the host is stopping for the same reason
+        except Exception as error:
+            log.exception("effect failed", campaign=place.campaign.opened.id, effect=key)
+            if not (place.campaign.pause or place.campaign.conclusion):
+                with contextlib.suppress(OSError):  # a full disk cannot take this event either
+                    place.emit(events.Paused(reason=f"labhand could not {key}: {error}"))
+            await asyncio.sleep(RETRY)

@@ -1,0 +1,136 @@
+"""Makes a receipt of what a job left behind. The job is not trusted: only its regular files are read, within bounds."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from cluster_runner import logs
+from cluster_runner.job import Outcome, log_path
+from labhand.coordinator.staging import RESULTS, Attempt
+from labhand.coordinator.workplace import Workplace
+from labhand.reading.quantities import format_duration
+from labhand.record import events
+from labhand.record.layout import run_folder
+from labhand.record.state import Run
+from labhand.record.values import BASELINE, Output, Receipt
+from labhand.rules import budget, results
+
+MOST_RESULTS_BYTES = 1 << 20
+MOST_OUTPUTS = 200  # hashed and listed
+KEPT_FILE_BYTES, KEPT_RUN_BYTES, KEPT_LOG_BYTES = 200_000, 500_000, 16_000  # copied into the record
+PATTERN_BYTES = 4 << 20
+TAIL_BYTES = 2000
+
+_SUBJECTS = {"run": "its command", "checks": "a check", "score": "the scorer"}
+
+
+def collect(place: Workplace, run: Run, admission: events.RunAdmitted, outcome: Outcome) -> Receipt:
+    brief, attempt = place.campaign.brief, Attempt.of(place, run)
+    last = outcome.stages[-1] if outcome.stages else None
+    stage = last.name if last else "run"
+    problem, metrics = _problem(outcome, admission, "score" if brief.score else "checks" if brief.checks else "run"), {}
+    _gather_results(attempt)
+    if not problem:
+        stage = "score" if brief.score else "run"
+        try:
+            metrics = _metrics(place, attempt, stage, outcome.stages[0].seconds)
+        except results.Incomplete as incomplete:
+            problem = str(incomplete)
+    outputs, unlisted = _outputs(place, run, attempt)
+    place.record.write(f"{run_folder(run.id)}/log.txt", logs.tail(log_path(attempt.folder, "run"), KEPT_LOG_BYTES))
+    may_quote_held_out = stage == "score" and brief.held_out and run.candidate != BASELINE
+    if problem and may_quote_held_out:
+        problem = "the scorer gave no result"
+    held = outcome.held_seconds
+    return Receipt(
+        status=outcome.ending if outcome.ending in ("lost", "cancelled") else "incomplete" if problem else "complete",
+        problem=problem,
+        metrics=metrics,
+        exit_status=last.exit_status if last else None,
+        machine=outcome.machine,
+        started=outcome.started,
+        ended=outcome.ended,
+        cost=admission.reservation if held is None else budget.cost_of(brief.resources, held),
+        sandboxed=place.sandboxed(),
+        folder=str(attempt.folder),
+        outputs=outputs,
+        unlisted_outputs=unlisted,
+        log_tail=logs.tail(log_path(attempt.folder, stage), TAIL_BYTES) if problem and not may_quote_held_out else "",
+    )
+
+
+def _problem(outcome: Outcome, admission: events.RunAdmitted, final_stage: str) -> str:
+    detail = f" ({outcome.detail})" if outcome.detail else ""
+    match outcome.ending:
+        case "exited":
+            last = outcome.stages[-1] if outcome.stages else None
+            if not last or last.exit_status is None or (last.exit_status == 0 and last.name != final_stage):
+                return f"its job was killed{detail}"
+            return "" if last.exit_status == 0 else f"{_SUBJECTS[last.name]} exited with status {last.exit_status}"
+        case "timeout":
+            return f"it passed its time limit of {format_duration(admission.seconds)}"
+        case "out-of-memory":
+            return "it ran out of memory"
+        case "cancelled":
+            return f"it was cancelled{detail}"
+        case "lost":
+            return f"the machine lost it{detail}"
+        case "rejected":
+            return f"the scheduler refused it{detail}"
+
+
+def _gather_results(attempt: Attempt) -> None:
+    """A results.json in the working folder counts as an output."""
+    for stage in ("run", "score"):
+        source, target = attempt.tree(stage) / RESULTS, attempt.out(stage) / RESULTS
+        if _is_readable_file(source) and not os.path.lexists(target) and os.access(target.parent, os.W_OK):
+            with source.open("rb") as file:
+                target.write_bytes(file.read(MOST_RESULTS_BYTES + 1))
+
+
+def _metrics(place: Workplace, attempt: Attempt, stage: str, seconds: float) -> dict[str, float]:
+    brief, file, content = place.campaign.brief, attempt.out(stage) / RESULTS, None
+    if _is_readable_file(file):
+        if file.stat().st_size <= MOST_RESULTS_BYTES:
+            content = file.read_bytes()
+        elif brief.metric:
+            raise results.Incomplete("results.json is larger than 1 MB. Keep only the numbers in it")
+    log = logs.tail(log_path(attempt.folder, stage), PATTERN_BYTES) if brief.metric and brief.metric.pattern else ""
+    return results.metrics(brief, content, log, seconds)
+
+
+def _outputs(place: Workplace, run: Run, attempt: Attempt) -> tuple[tuple[Output, ...], int]:
+    outputs, unlisted, room = list[Output](), 0, KEPT_RUN_BYTES
+    for name, file in _files(attempt):
+        if len(outputs) >= MOST_OUTPUTS or not name.isprintable():
+            unlisted += 1
+            continue
+        with file.open("rb") as opened:
+            output = Output(path=name, sha256=hashlib.file_digest(opened, "sha256").hexdigest(), size=opened.tell())
+        outputs.append(output)
+        secret = name.startswith("score/") and place.campaign.brief.held_out and name != f"score/out/{RESULTS}"
+        hidden = any(part.startswith(".") for part in Path(name).parts)  # .git and its like do not belong in a branch
+        if "/out/" in name and output.size <= min(room, KEPT_FILE_BYTES) and not (secret or hidden):
+            room -= output.size
+            place.record.keep(f"{run_folder(run.id)}/{name}", file.read_bytes())
+    return tuple(outputs), unlisted
+
+
+def _files(attempt: Attempt) -> Iterator[tuple[str, Path]]:
+    """Logs and results first, so that a flood of other outputs cannot push them off the list."""
+    stages = ("run", "checks", "score")
+    first = [log_path(attempt.folder, stage) for stage in stages] + [attempt.out(stage) / RESULTS for stage in stages]
+    rest = (
+        Path(folder, name)
+        for stage in ("run", "score")
+        for folder, _, names in os.walk(attempt.out(stage))
+        for name in sorted(names)
+        if Path(folder, name) not in first
+    )
+    for files in (first, rest):
+        yield from ((str(file.relative_to(attempt.folder)), file) for file in files if _is_readable_file(file))
+
+
+def _is_readable_file(path: Path) -> bool:
+    return os.access(path, os.R_OK) and not path.is_symlink() and path.is_file()

@@ -1,0 +1,67 @@
+"""The effect that takes an admitted run to its receipt, and the one that cancels it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+
+from cluster_runner.cluster import Progress
+from cluster_runner.environment import EnvironmentUnavailable
+from cluster_runner.job import Outcome
+from labhand.coordinator import receipts
+from labhand.coordinator.staging import Attempt, Stager
+from labhand.coordinator.workplace import Workplace
+from labhand.record import events
+from labhand.record.state import Run
+from labhand.record.values import Receipt
+from labhand.rules import runs
+
+
+class Runs:
+    def __init__(self, place: Workplace) -> None:
+        self._place, self._stager = place, Stager(place)
+
+    def intents(self) -> Iterator[tuple[str, Callable[[], Awaitable[None]]]]:
+        for run in self._place.campaign.open_runs.values():
+            if run.admission:
+                attempt = Attempt.of(self._place, run)
+                yield f"run {run.id} (attempt {run.attempt})", partial(self._see_through, run, run.admission, attempt)
+                if run.cancelling:
+                    yield f"cancel {run.id} (attempt {run.attempt})", partial(self._cancel, attempt)
+
+    async def _see_through(self, run: Run, admission: events.RunAdmitted, attempt: Attempt) -> None:
+        place = self._place
+        if run.admission is not admission:
+            return
+        try:
+            outcome = await self._outcome(run, admission, attempt)
+        except EnvironmentUnavailable as error:
+            if any(other.job for other in place.campaign.runs.values()):
+                raise  # it worked before, so the fault is the machine's and the run can wait
+            receipt = Receipt(status="incomplete", problem="its environment cannot be built", log_tail=str(error))
+        else:
+            receipt = await asyncio.to_thread(receipts.collect, place, run, admission, outcome)
+        place.emit(runs.ended(run, receipt))
+        place.write_receipt(run)
+        place.record.sync()  # the trees are needed until the receipt is safe
+        asyncio.get_running_loop().run_in_executor(None, attempt.clean_up)  # even if the campaign ends now
+
+    async def _outcome(self, run: Run, admission: events.RunAdmitted, attempt: Attempt) -> Outcome:
+        place = self._place
+        if not run.job:
+            job = await asyncio.to_thread(self._stager.job, run, admission.seconds, await place.environment())
+            place.lease.check()
+            submitted = await place.cluster.submit(job)
+            if isinstance(submitted, Outcome):
+                return submitted
+            place.emit(events.RunSubmitted(run=run.id, job=submitted))
+        assert run.job
+        return await place.cluster.wait(attempt.name, attempt.folder, run.job, partial(self._progressed, run))
+
+    def _progressed(self, run: Run, progress: Progress) -> None:
+        if (progress.running, progress.reason) != (run.running, run.pending_reason):
+            self._place.emit(events.RunProgressed(run=run.id, running=progress.running, reason=progress.reason))
+
+    async def _cancel(self, attempt: Attempt) -> None:
+        self._place.lease.check()
+        attempt.folder.mkdir(parents=True, exist_ok=True)
+        await self._place.cluster.cancel(attempt.name, attempt.folder)

@@ -1,0 +1,152 @@
+"""Turns a run's attempt into a job: its folders, its stages, and what each stage may see."""
+
+import shlex
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from cluster_runner.environment import Environment
+from cluster_runner.job import Job, Resources, Stage
+from cluster_runner.sandbox import Mount, Sandbox
+from labhand.coordinator.workplace import Workplace
+from labhand.record.state import Run
+from labhand.rules import protection
+
+RESULTS = "results.json"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Named by what the run is, not by its number, so a folder can never be taken for another run's."""
+
+    name: str
+    folder: Path
+
+    @classmethod
+    def of(cls, place: Workplace, run: Run) -> "Attempt":
+        key = f"{run.spec.key}-{run.attempt}"
+        return cls(f"labhand-{place.campaign.opened.id}-{key}", place.folder / key)
+
+    def tree(self, stage: str) -> Path:
+        return self.folder / stage / "tree"
+
+    def out(self, stage: str) -> Path:
+        return self.folder / stage / "out"
+
+    def scratch(self, stage: str) -> Path:
+        return self.folder / stage / "scratch"
+
+    def clean_up(self) -> None:
+        """Logs and outputs stay."""
+        for stage in ("run", "checks", "score"):
+            for folder in (self.tree(stage), self.scratch(stage)):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def shell_variables(environment: Environment, tree: Path, home: Path, cpus: int) -> dict[str, str]:
+    """What jobs and agents' shells have in common. The tree's own packages come before any installed copy."""
+    python_path = [str(folder) for folder in (tree / "src", tree) if folder.is_dir()]
+    if inherited := environment.variables.get("PYTHONPATH"):
+        python_path.append(inherited)
+    return {
+        "HOME": str(home),
+        "USER": "labhand",
+        "LANG": "C.UTF-8",
+        "PYTHONUNBUFFERED": "1",
+        **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(cpus)),
+        **environment.variables,
+        "PYTHONPATH": ":".join(python_path),
+    }
+
+
+def link_inputs(tree: Path, paths: tuple[str, ...], mounts: list[Mount]) -> None:
+    """An input that was named from the project's folder is found at the same place in the tree."""
+    for path, mount in zip(paths, mounts, strict=True):
+        link = tree / Path(path).expanduser()
+        inside = link.parent.resolve().is_relative_to(tree.resolve())
+        if inside and not (link.is_symlink() or link.exists()):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(mount.source)
+
+
+class Stager:
+    def __init__(self, place: Workplace) -> None:
+        self._place = place
+
+    def job(self, run: Run, seconds: float, environment: Environment) -> Job:
+        """Safe to repeat: once the folders are filled, a job may be using them, and they are left alone."""
+        brief, attempt = self._place.campaign.brief, Attempt.of(self._place, run)
+        commands = {"run": run.spec.command}
+        if brief.checks:
+            commands["checks"] = " &&\n".join(map(_check_command, brief.checks))
+        if brief.score:
+            commands["score"] = brief.score
+        if not (staged := attempt.folder / "staged").exists():
+            for name in commands:
+                self._fill(run, attempt, name)
+            staged.touch()
+        stages = tuple(self._stage(run, attempt, name, command, environment) for name, command in commands.items())
+        wanted = brief.resources
+        resources = Resources(wanted.cpus, wanted.gpus, wanted.gpu_type, wanted.mem, seconds)
+        return Job(attempt.name, attempt.folder, stages, resources)
+
+    def _fill(self, run: Run, attempt: Attempt, stage: str) -> None:
+        place, tree = self._place, attempt.tree(stage)
+        shutil.rmtree(tree.parent, ignore_errors=True)
+        place.code.export(place.campaign.opened.baseline if stage == "score" else run.spec.commit, tree)
+        stale = tree / RESULTS  # one that was committed must not pass for this run's
+        if stage != "checks" and (stale.is_symlink() or stale.is_file()):
+            stale.unlink()
+        link_inputs(tree, self._inputs(stage), place.inputs(self._inputs(stage)))
+        lasting = (self._work(run, attempt, stage), self._checkpoint(run, attempt, stage))
+        for folder in (attempt.out(stage), attempt.scratch(stage) / "home", *lasting):
+            folder.mkdir(parents=True, exist_ok=True)
+
+    def _stage(self, run: Run, attempt: Attempt, name: str, command: str, environment: Environment) -> Stage:
+        place, brief = self._place, self._place.campaign.brief
+        tree, out, scratch = attempt.tree(name), attempt.out(name), attempt.scratch(name)
+        work, checkpoint = self._work(run, attempt, name), self._checkpoint(run, attempt, name)
+        variables = shell_variables(environment, tree, scratch / "home", brief.resources.cpus) | {
+            "LABHAND_SEED": str(run.spec.seed),
+            "LABHAND_SMOKE": str(int(run.spec.smoke)),
+            "LABHAND_OUT": str(out),
+            "LABHAND_CHECKPOINT": str(checkpoint),
+            "LABHAND_WORK": str(work),
+            "XDG_CACHE_HOME": str(work / "cache"),
+        }
+        mounts = [*environment.mounts, *place.inputs(self._inputs(name))]
+        mounts += [Mount(folder, writable=True) for folder in (tree, out, scratch, work, checkpoint)]
+        if name != "run":
+            variables |= {"LABHAND_RUN_TREE": str(attempt.tree("run")), "LABHAND_RUN_OUT": str(attempt.out("run"))}
+            mounts += [Mount(attempt.tree("run")), Mount(attempt.out("run"))]
+        if not place.own_code:
+            mounts += [
+                Mount(file) for path in self._protected if (file := tree / path).exists() and not file.is_symlink()
+            ]
+        sandbox = Sandbox(tuple(mounts), network=brief.network, gpus=brief.resources.gpus > 0)
+        return Stage(name, command, tree, variables, sandbox if place.sandboxed() else None)
+
+    def _inputs(self, stage: str) -> tuple[str, ...]:
+        brief = self._place.campaign.brief
+        return brief.data + brief.held_out if stage == "score" else brief.data
+
+    def _work(self, run: Run, attempt: Attempt, stage: str) -> Path:
+        """What agents' code leaves behind never reaches a baseline, a scorer or a certification run."""
+        if stage == "score" or (run.purpose == "certify" and not self._place.own_code):
+            return attempt.scratch(stage) / "work"
+        researchers = self._place.own_code or run.purpose == "baseline"
+        return self._place.project_work if researchers else self._place.folder / "agents-work"
+
+    def _checkpoint(self, run: Run, attempt: Attempt, stage: str) -> Path:
+        return self._place.folder / "checkpoints" / run.spec.key if stage == "run" else attempt.scratch(stage)
+
+    @cached_property
+    def _protected(self) -> list[str]:
+        """Mounted read-only, so that a job cannot change what its commit was not allowed to."""
+        opened = self._place.campaign.opened
+        return protection.outermost(opened.protect, self._place.code.files(opened.baseline))
+
+
+def _check_command(check: str) -> str:
+    return f"(printf '%s\\n' {shlex.quote(f'$ {check}')}; eval {shlex.quote(check)})"

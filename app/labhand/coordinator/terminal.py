@@ -1,0 +1,109 @@
+"""The host for `labhand run`: one campaign, with files in place of GitHub."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+import structlog
+
+from cluster_runner.cluster import connect
+from labhand import waiting
+from labhand.agents.host import AgentHost
+from labhand.coordinator import local_brief, loop
+from labhand.coordinator.workplace import Workplace, redactor
+from labhand.lab import Lab
+from labhand.local.state_folder import StateFolder
+from labhand.reading.problems import Problem, Refused
+from labhand.record import events
+from labhand.record.state import Campaign
+from labhand.store import record as records
+from labhand.store.code import Code
+from labhand.store.lease import Lease
+from labhand.store.record import Record
+
+log = structlog.get_logger()
+
+
+def run(
+    brief: Path, state: StateFolder, lab: Lab, *, show: Callable[[Campaign], None], say: Callable[[str], None]
+) -> Campaign:
+    """Starts or resumes the brief's campaign, and returns it once it has ended or paused."""
+    if not records.load(state.record):
+        _refuse_problems(brief, state, lab)  # before anything is written
+    state.create()
+    lease = Lease(state.path)
+    lease.acquire()
+    try:
+        code = Code(state.code).create()
+        record = _open_or_resume(brief, state, lab, code, say)
+        asyncio.run(_host(record, code, state, lab, lease, show))
+        try:
+            state.publish(record.campaign, code)
+        except Exception:  # a view that fails must not hide the result
+            log.exception("the report could not be written")
+            say(f"The report could not be written; see {state.log}. The record is whole.")
+        return record.campaign
+    finally:
+        lease.release()
+
+
+def _refuse_problems(brief: Path, state: StateFolder, lab: Lab) -> None:
+    with local_brief.inspect(brief, local_brief.read(brief, lab), lab, state.path) as local:
+        if problems := local.problems():
+            raise Refused(problems)
+
+
+def _open_or_resume(brief: Path, state: StateFolder, lab: Lab, code: Code, say: Callable[[str], None]) -> Record:
+    reading, earlier = local_brief.read(brief, lab), records.load(state.record)
+    with local_brief.inspect(brief, reading, lab, state.path) as local:
+        if earlier and not (earlier.conclusion and earlier.ended and earlier.conclusion.state == "failed"):
+            same_brief = reading.brief == earlier.brief and local.intake.origin.project == earlier.opened.origin.project
+            same_files = same_brief and code.tree(local.folder.snapshot(code)) == code.tree(earlier.opened.baseline)
+            if same_files or (same_brief and not earlier.ended):
+                if not same_files:
+                    say("The project has changed since this campaign began. It goes on with the files as they were.")
+                return Record(state.record, earlier, redactor(lab))
+            if not earlier.ended:
+                message = (
+                    f"this is not the brief of the unfinished campaign in {state.path}. "
+                    "Put the brief back to resume that one, or pass another --state to start a new one."
+                )
+                raise Refused([*reading.problems, Problem(str(brief), None, "", message)])
+        if problems := local.problems():
+            raise Refused(problems)
+        if earlier:
+            say(f"Starting a new campaign. The last one is kept in {state.set_aside(earlier)}.")
+        return Record.open(state.record, local.opened(local.folder.snapshot(code)), redactor(lab))
+
+
+async def _host(
+    record: Record, code: Code, state: StateFolder, lab: Lab, lease: Lease, show: Callable[[Campaign], None]
+) -> None:
+    campaign, here = record.campaign, local_brief.this_machine(state.path)
+    if not (site := {here.name: here, **lab.clusters}.get(campaign.opened.cluster)):
+        message = f"its campaign runs on cluster {campaign.opened.cluster}. Pass the --lab that it began with."
+        raise Refused([Problem(str(state.path), None, "", message)])
+    place = Workplace(record, code, lab, site, connect(site), AgentHost(), lease)
+    if campaign.pause:
+        place.emit(events.Resumed())
+    driving = loop.drive(place, until=lambda: campaign.ended or bool(campaign.pause and not campaign.open_turns))
+    try:
+        await waiting.first(driving, lease.keep(), _watch(place, show))
+    finally:
+        await place.agents.close()
+        await place.cluster.close()
+        record.sync()
+    if campaign.ended:
+        place.write_final_pages()
+
+
+async def _watch(place: Workplace, show: Callable[[Campaign], None]) -> None:
+    changed = place.changes()
+    while True:
+        changed.clear()
+        try:
+            show(place.campaign)
+        except Exception:
+            log.exception("progress could not be shown")
+        await asyncio.sleep(0.25)
+        await waiting.until(changed, 1)

@@ -1,0 +1,1 @@
+"""GitHub as an adapter. Issues, comments and labels are inputs and views; only the record's branch is storage."""

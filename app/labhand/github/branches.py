@@ -1,0 +1,197 @@
+"""Pushes the records of one repository's campaigns in batches, and brings a record back from its branch."""
+
+import asyncio
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import structlog
+
+from labhand import waiting
+from labhand.github.api import Later
+from labhand.github.app import Repository
+from labhand.github.pace import Allowance
+from labhand.reading.problems import Fault
+from labhand.record import events
+from labhand.record.state import Campaign
+from labhand.store.code import Code
+from labhand.store.mirror import Mirror, Position, Remote
+from labhand.store.record import Record
+
+ROUTINE_INTERVAL = 30  # seconds; leaves one of a minute's three pushes for a result
+RETRY = 5
+
+log = structlog.get_logger()
+
+
+def record_branch(issue: int) -> str:
+    return f"labhand/record-{issue}"
+
+
+def result_branch(campaign: Campaign) -> str:
+    return f"labhand/{campaign.opened.origin.issue}-{campaign.opened.id[:6]}"
+
+
+def _record_ref(issue: int) -> str:
+    return f"refs/heads/{record_branch(issue)}"
+
+
+def _tested_ref(issue: int) -> str:
+    """Not a branch: it starts no workflow, and a clone leaves it out."""
+    return f"refs/labhand/tested-{issue}"
+
+
+class ForeignRecord(Fault):
+    pass
+
+
+@dataclass
+class Branch:
+    """One campaign's place in the queue."""
+
+    issue: int
+    record: Record
+    emit: Callable[[events.Event], None]
+    on_change: Callable[[], None]
+    wanted: int = 0  # the event up to which the record should be on GitHub
+    pushed: int = 0
+    commit: str = ""
+    result: str = ""  # the commit at the result's branch
+    trouble: str = ""
+
+
+@dataclass
+class _Push:
+    branch: Branch
+    seq: int
+    tree: str = ""
+    tested: list[str] = field(default_factory=list)
+    commit: str = ""
+    result: str = ""
+    foreign: str = ""
+    refusal: str = ""
+
+
+class Branches:
+    def __init__(self, repository: Repository, mirror: Mirror) -> None:
+        self.repository, self._mirror = repository, mirror
+        self._due: dict[int, Branch] = {}
+        self._wake, self._git = asyncio.Event(), asyncio.Lock()
+        self._all, self._routine = Allowance(3, 61), Allowance(1, ROUTINE_INTERVAL)
+
+    def offer(self, branch: Branch) -> None:
+        branch.wanted = branch.record.campaign.seq
+        if branch.wanted > branch.pushed and branch.issue not in self._due:
+            self._due[branch.issue] = branch
+        self._wake.set()
+
+    async def keep_pushing(self) -> None:
+        failed = False
+        while True:
+            self._wake.clear()
+            urgent = any(branch.record.campaign.ended for branch in self._due.values())
+            wait = max(self._all.wait(), 0 if urgent else self._routine.wait()) if self._due else None
+            if wait != 0:
+                await waiting.until(self._wake, wait)
+                continue
+            # After a failure they go one by one, so that a branch that GitHub refuses holds up no other.
+            batch = list(self._due.values())[: 1 if failed else None]
+            failed = not await self._push(batch)
+            await asyncio.sleep(RETRY if failed else 0)
+
+    async def flush(self) -> None:
+        if self._due and not self._all.wait():
+            await self._push(list(self._due.values()))
+
+    async def fetch(self, issue: int, folder: Path) -> bool:
+        """Writes the record at the issue's branch into `folder`. False if there is no such branch."""
+        async with self._git:
+            return await asyncio.to_thread(self._fetch, await self.repository.remote(), issue, folder)
+
+    async def fetch_tested(self, issue: int, code: Code) -> None:
+        await asyncio.to_thread((await self.repository.remote()).fetch, code, _tested_ref(issue), _tested_ref(issue))
+
+    def _fetch(self, remote: Remote, issue: int, folder: Path) -> bool:
+        ref = _record_ref(issue)
+        if ref not in remote.refs(self._mirror, ref):
+            return False
+        head = remote.fetch(self._mirror, ref, ref)
+        if not self._mirror.position(ref, head):
+            raise ForeignRecord(
+                f"The head of {record_branch(issue)}, {head[:12]}, is not signed with this lab's key, so it is not "
+                "believed. Reset the branch to labhand's last commit, or set LABHAND_RECORD_KEY to the old key."
+            )
+        shutil.rmtree(folder, ignore_errors=True)
+        self._mirror.export(head, folder)
+        return True
+
+    async def _push(self, batch: list[Branch]) -> bool:
+        pushes, trouble = [_Push(branch, branch.wanted) for branch in batch], ""
+        try:
+            async with self._git:
+                remote = await self.repository.remote()
+                for push in pushes:
+                    await self._take_stock(push)
+                await asyncio.to_thread(self._send, remote, pushes)
+        except (Fault, Later, OSError) as error:
+            log.warning("push failed", repository=self.repository.name, error=str(error))
+            trouble = f"The record cannot be pushed yet, and is safe on the cluster. {error}"
+        for push in pushes:
+            self._settle(push, trouble or push.refusal)
+        return not trouble
+
+    async def _take_stock(self, push: _Push) -> None:
+        """The commits are listed after the files, so every one that the files name is pushed with them."""
+        record = push.branch.record
+        push.tree = await asyncio.to_thread(self._mirror.tree_of_record, record.folder, _record_ref(push.branch.issue))
+        record.sync()
+        push.tested = [candidate.commit for candidate in record.campaign.candidates.values()]
+
+    def _send(self, remote: Remote, pushes: list[_Push]) -> None:
+        heads = remote.refs(self._mirror, "refs/heads/labhand/*", "refs/labhand/*")
+        updates: dict[str, str] = {}
+        for push in pushes:
+            updates |= self._updates(remote, heads, push)
+        if updates:
+            self._all.take()
+            self._routine.take()
+            self._mirror.push(remote, updates)
+
+    def _updates(self, remote: Remote, heads: dict[str, str], push: _Push) -> dict[str, str]:
+        mirror, branch, campaign = self._mirror, push.branch, push.branch.record.campaign
+        ref, tested, updates = _record_ref(branch.issue), _tested_ref(branch.issue), {}
+        for name in (ref, tested):
+            if name in heads and not mirror.has(heads[name]):
+                heads[name] = remote.fetch(mirror, name, name)
+        head = push.commit = heads.get(ref, "")
+        there = mirror.position(ref, head) if head else None
+        if there and (there.campaign != campaign.opened.id or there.seq > campaign.seq):
+            push.refusal = f"{record_branch(branch.issue)} holds a record that this cluster lacks, so it is left alone."
+            return {}
+        if head and (not there or there.seq < branch.pushed):
+            push.foreign = head
+        if not there or mirror.tree(head) != push.tree:
+            position = Position(campaign.opened.id, push.seq)
+            push.commit = updates[ref] = mirror.sign(ref, push.tree, [head] if head else [], position)
+        if keeper := mirror.keep_reachable(push.tested, heads.get(tested)):
+            updates[tested] = keeper
+        result, result_ref = campaign.result, f"refs/heads/{result_branch(campaign)}"
+        if result and not campaign.pull and mirror.tree(result.commit) != mirror.tree(campaign.opened.baseline):
+            push.result = heads.get(result_ref) or updates.setdefault(result_ref, result.commit)
+        return updates
+
+    def _settle(self, push: _Push, trouble: str) -> None:
+        branch = push.branch
+        del self._due[branch.issue]
+        if push.foreign and push.foreign not in branch.record.campaign.foreign_commits:
+            branch.emit(events.RecordDisturbed(commit=push.foreign))
+        if not trouble:
+            branch.pushed, branch.commit, branch.result = push.seq, push.commit, push.result
+        if branch.wanted > branch.pushed and not push.refusal:
+            self._due[branch.issue] = branch
+        if push.refusal:
+            branch.pushed = push.seq
+            branch.commit = ""
+        branch.trouble = trouble
+        branch.on_change()

@@ -1,0 +1,134 @@
+"""One issue's comments, labels and reactions. Each write first looks at what is there, so it is safe to repeat."""
+
+import re
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from labhand.github.api import GitHubError, Json
+from labhand.github.app import Repository
+from labhand.github.inbox import Issue, login
+
+_KEY = re.compile(r"<!-- labhand:([\w:.-]+) -->")
+_EDITOR = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { title body lastEditedAt editor { login } } }
+}"""
+_STATES = {"invalid": "d93f0b", "running": "1d76db", "paused": "fbca04", "in-review": "8250df"}
+_STATES |= {"done": "0e8a16", "stopped": "6e7781", "failed": "b60205"}
+LABEL = "labhand"
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    author: str
+    body: str
+    edited: bool
+    reactions: frozenset[str]
+
+    @classmethod
+    def of(cls, found: Json) -> "Comment":
+        body = (found["body"] or "").replace("\r\n", "\n")
+        return cls(
+            found["id"], login(found["user"]), body, found["updated_at"] != found["created_at"], _reactions(found)
+        )
+
+
+@dataclass(frozen=True)
+class Text:
+    """An issue's text and who last wrote it, from one reply, so that no edit can come between the two."""
+
+    title: str
+    body: str
+    editor: str | None
+
+
+class Thread:
+    def __init__(self, repository: Repository, number: int) -> None:
+        self.repository, self.number = repository, number
+        self.comments: list[Comment] = []  # other people's
+        self._ours: dict[str, Comment] = {}
+        self._labels: set[str] = set()
+        self._reactions: set[tuple[int | None, str]] = set()
+
+    @property
+    def _path(self) -> str:
+        return f"{self.repository.path}/issues/{self.number}"
+
+    async def read(self) -> Issue | None:
+        """Must follow any write that failed, since GitHub may have applied it. None if the issue is gone."""
+        if not (found := await self.repository.api.find(self._path)):
+            return None
+        comments = [Comment.of(one) async for one in self.repository.api.each(f"{self._path}/comments")]
+        keyed = {one.id: _KEY.match(one.body) for one in comments if one.author == self.repository.bot}
+        self._ours = {key[1]: one for one in reversed(comments) if (key := keyed.get(one.id))}
+        self.comments = [one for one in comments if not keyed.get(one.id)]
+        self._reactions |= {(one.id, content) for one in comments for content in one.reactions}
+        self._reactions |= {(None, content) for content in _reactions(found)}
+        issue = Issue.of(found)
+        self._labels = set(issue.labels)
+        return issue
+
+    async def text(self) -> Text:
+        owner, name = self.repository.name.split("/")
+        found = (await self.repository.api.query(_EDITOR, owner=owner, name=name, number=self.number))["repository"]
+        issue = found["issue"]
+        return Text(issue["title"], issue["body"], login(issue["editor"]) if issue["lastEditedAt"] else None)
+
+    def posted(self, key: str) -> str | None:
+        return self._ours[key].body if key in self._ours else None
+
+    def shows(self, key: str, body: str) -> bool:
+        return (self.posted(key) or "").strip() == _keyed(key, body)
+
+    async def post(self, key: str, body: str) -> None:
+        """Once for each key, which the comment carries unseen."""
+        if key not in self._ours:
+            posted = await self.repository.api.write("POST", f"{self._path}/comments", {"body": _keyed(key, body)})
+            self._ours[key] = Comment.of(posted)
+
+    async def put(self, key: str, body: str, *, routine: bool = False) -> None:
+        """Posts the comment, or edits it in place."""
+        await self.post(key, body)
+        if not self.shows(key, body):
+            path = f"{self.repository.path}/issues/comments/{self._ours[key].id}"
+            await self.repository.api.write("PATCH", path, {"body": _keyed(key, body)}, routine=routine)
+            self._ours[key] = replace(self._ours[key], body=_keyed(key, body))
+
+    async def react(self, content: str, comment: int | None = None) -> None:
+        exists = comment is None or any(one.id == comment for one in self.comments)
+        if exists and (comment, content) not in self._reactions:
+            path = f"{self.repository.path}/issues/comments/{comment}" if comment else self._path
+            await self.repository.api.write("POST", f"{path}/reactions", {"content": content})
+            self._reactions.add((comment, content))
+
+    async def label(self, state: str, kind: str | None = None) -> None:
+        """The one place that sets the state label. Labels that are not ours stay."""
+        api, current = self.repository.api, f"{LABEL}:{state}"
+        for stale in sorted(self._labels & {f"{LABEL}:{other}" for other in _STATES} - {current}):
+            await api.write("DELETE", f"{self._path}/labels/{quote(stale)}")
+            self._labels.discard(stale)
+        present = {name.lower() for name in self._labels}
+        if missing := [name for name in (LABEL, kind, current) if name and name not in present]:
+            await self._create_labels(missing)
+            await api.write("POST", f"{self._path}/labels", {"labels": missing})
+            self._labels.update(missing)
+
+    async def _create_labels(self, names: list[str]) -> None:
+        api, path = self.repository.api, f"{self.repository.path}/labels"
+        existing = {label["name"].lower() async for label in api.each(path)}
+        for name in (name for name in names if name not in existing):
+            try:
+                await api.write("POST", path, {"name": name, "color": _STATES.get(name.partition(":")[2], "ededed")})
+            except GitHubError as error:
+                if error.status != 422:  # another campaign made it first
+                    raise
+
+
+def _keyed(key: str, body: str) -> str:
+    return f"<!-- labhand:{key} -->\n{body}".strip()
+
+
+def _reactions(found: Json) -> frozenset[str]:
+    return frozenset(
+        name for name, count in found.get("reactions", {}).items() if name in ("eyes", "rocket", "+1") and count
+    )

@@ -1,0 +1,34 @@
+"""Kinds of campaign. Each is a module of pure functions that fits `Kind`; `next_step` is the loop's one question."""
+
+from random import Random
+from typing import Protocol
+
+from labhand.kinds import optimize, task
+from labhand.record import events
+from labhand.record.state import Campaign
+from labhand.record.values import Verdict
+from labhand.rules import runs
+
+
+class Kind(Protocol):
+    @property
+    def NO_RESULT(self) -> Verdict: ...
+
+    def wants(self, campaign: Campaign, now: float, rng: Random) -> events.Event | None: ...
+
+
+KINDS: dict[str, Kind] = {"optimize": optimize, "task": task}
+
+
+def next_step(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
+    """The next event to record, or None when only the world or the clock can move the campaign on."""
+    if campaign.ended:
+        return None
+    if campaign.conclusion:
+        busy = campaign.open_runs or campaign.open_turns
+        return runs.cancel_open_runs(campaign) if busy else events.Ended()
+    kind = KINDS[campaign.brief.kind]
+    step = None if campaign.pause else kind.wants(campaign, now, rng)
+    if now >= campaign.deadline and not isinstance(step, events.Concluded):
+        return events.Concluded(state="done", verdict=kind.NO_RESULT, reason="The deadline passed.")
+    return None if campaign.pause else step or runs.admit(campaign, now)

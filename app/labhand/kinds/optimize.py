@@ -1,0 +1,86 @@
+"""`kind: optimize`: measure the baseline, explore, then certify the best candidate."""
+
+from random import Random
+from statistics import fmean
+
+from labhand.crews import CREWS
+from labhand.record import events
+from labhand.record.state import Campaign
+from labhand.record.values import BASELINE, Verdict
+from labhand.rules import budget, certification, comparison, promotion, runs, sizing
+
+NO_RESULT: Verdict = "not-confirmed"
+
+
+def wants(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
+    if campaign.certification:
+        return certification.next_step(campaign, campaign.certification)
+    measured = campaign.baseline.screens
+    if len(measured) < len(campaign.opened.seeds):
+        return runs.next_screen(campaign, campaign.baseline)
+    for run in measured:
+        if run.receipt and not run.complete:
+            reason = f"The baseline cannot run: {run.receipt.problem}."
+            return events.Concluded(state="failed", reason=reason, run=run.id)
+    if all(run.complete for run in measured):
+        if step := certification.disagreement(campaign.metric, measured) or _judge(campaign, now):
+            return step
+        return _plan(campaign, now, rng) if campaign.closed else _explore(campaign, now)
+    if any(run.complete for run in measured):  # the baseline works, so free slots need not wait for its repeats
+        return CREWS[campaign.brief.crew].work(campaign, BASELINE, now)
+    return None
+
+
+def _judge(campaign: Campaign, now: float) -> events.Event | None:
+    under_review = False
+    for candidate in campaign.undecided.values():
+        if candidate.standing == "screening":
+            step = promotion.screen(campaign, candidate, now)
+        elif under_review:  # one at a time, since each acceptance moves the head
+            step = None
+        else:
+            under_review = True
+            step = promotion.overtaken(campaign, candidate) or _review(campaign, candidate.id, now)
+        if step:
+            return step
+    return None
+
+
+def _review(campaign: Campaign, candidate: str, now: float) -> events.Event | None:
+    crew = CREWS[campaign.brief.crew]
+    if campaign.closed and crew.ROLES:
+        reason = f"{campaign.closed.reason}, and it was not reviewed"
+        return events.CandidateJudged(candidate=candidate, standing="dropped", reason=reason)
+    return crew.review(campaign, campaign.candidates[candidate], now)
+
+
+def _explore(campaign: Campaign, now: float) -> events.Event | None:
+    crew, reserve = CREWS[campaign.brief.crew], budget.reserve(campaign)
+    if now + reserve.seconds >= campaign.deadline:
+        return events.ExplorationClosed(reason="the deadline is near")
+    reason = _target_met(campaign) or crew.why_done(campaign) or budget.shortage(campaign, now, reserve)
+    if not reason:
+        return crew.work(campaign, campaign.head, now)
+    busy = campaign.open_runs or campaign.undecided or campaign.open_turns
+    return None if busy else events.ExplorationClosed(reason=reason)
+
+
+def _target_met(campaign: Campaign) -> str | None:
+    metric = campaign.metric
+    if metric.target is None or campaign.head == BASELINE:
+        return None
+    best = fmean(comparison.values(campaign.candidates[campaign.head].screens, metric.name))
+    return "the target is met on the shared seeds" if comparison.gain(metric, metric.target, best) >= 0 else None
+
+
+def _plan(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
+    assert campaign.closed
+    if campaign.open_runs:
+        return runs.cancel_open_runs(campaign)
+    if campaign.head == BASELINE:
+        reason = f"No candidate was kept, so there was nothing to certify. Exploring ended as {campaign.closed.reason}."
+    elif (pairs := budget.affordable_pairs(campaign, now)) < sizing.fewest_pairs(campaign.metric):
+        reason = f"Too little budget or time was left to certify {campaign.head}."
+    else:
+        return certification.plan(campaign, pairs, rng)
+    return events.Concluded(state="done", verdict=NO_RESULT, reason=reason)

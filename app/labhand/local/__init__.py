@@ -1,0 +1,1 @@
+"""What stands in for GitHub under `labhand run`: the issue and the pull request are files."""

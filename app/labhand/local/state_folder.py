@@ -1,0 +1,89 @@
+"""The folder that holds one local campaign, and the files that a person takes from it."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from labhand.reading.problems import Problem, Refused
+from labhand.record.state import Campaign
+from labhand.store import files, lease
+from labhand.store.code import Code
+from labhand.views import pages, status
+
+MARK = ".labhand-state"
+REPORT, PATCH, UNCONFIRMED, ISSUE, PULL = (
+    "report.html",
+    "result.patch",
+    "unconfirmed.patch",
+    "issue.md",
+    "pull-request.md",
+)
+
+
+@dataclass(frozen=True)
+class StateFolder:
+    path: Path
+
+    @classmethod
+    def of(cls, brief: Path, chosen: Path | None = None) -> "StateFolder":
+        if chosen:
+            return cls(chosen.resolve())
+        brief = brief.absolute().parent.resolve() / brief.name
+        name = re.sub(r"[^A-Za-z0-9_.-]+", "-", brief.parent.name)
+        unique = hashlib.sha256(bytes(brief)).hexdigest()[:8]
+        return cls(platformdirs.user_state_path("labhand").resolve() / f"{name}-{unique}")
+
+    @property
+    def record(self) -> Path:
+        return self.path / "record"
+
+    @property
+    def code(self) -> Path:
+        return self.path / "code.git"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "labhand.log"
+
+    def create(self) -> None:
+        """The .gitignore keeps a state folder inside a project out of that project's commits."""
+        if (self.path / MARK).exists():
+            return
+        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
+            message = "this already holds something else. Give --state a new or an empty folder."
+            raise Refused([Problem(str(self.path), None, "", message)])
+        self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (self.path / MARK).touch()
+        (self.path / ".gitignore").write_text("*\n")
+
+    def set_aside(self, campaign: Campaign) -> Path:
+        """The record moves last, so a crash in between leaves a campaign whose files can be written again."""
+        kept = self.path / "earlier" / campaign.opened.id
+        kept.mkdir(parents=True, exist_ok=True)
+        for name in (REPORT, PATCH, UNCONFIRMED, ISSUE, PULL, self.record.name):
+            if (self.path / name).exists():
+                (self.path / name).replace(kept / name)
+        return kept
+
+    def publish(self, campaign: Campaign, code: Code) -> None:
+        links = pages.Links(self.record.name)
+        files.replace(self.path / ISSUE, pages.status_comment(campaign, links))
+        if not campaign.ended:
+            return
+        head = campaign.candidates[campaign.head]
+        patch = code.patch(campaign.opened.baseline, head.commit, prefix=campaign.opened.origin.prefix)
+        if patch:
+            files.replace(self.path / (PATCH if campaign.result else UNCONFIRMED), patch)
+        files.replace(self.path / REPORT, (self.record / REPORT).read_bytes())
+        if campaign.result and patch:
+            files.replace(self.path / PULL, pages.pull_request(campaign, links))
+
+    def status(self, campaign: Campaign) -> dict[str, object]:
+        present = {key: self.path / name for key, name in (("report", REPORT), ("patch", PATCH))}
+        paths = {key: str(path) if path.exists() else None for key, path in present.items()}
+        driver = lease.holder(self.path)
+        coordinator = {"host": driver.host, "pid": driver.pid} if driver and driver.is_active() else None
+        return {**status.summary(campaign), **paths, "folder": str(self.path), "coordinator": coordinator}

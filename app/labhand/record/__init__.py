@@ -1,0 +1,1 @@
+"""Events, and the fold that turns them into a campaign's state. No I/O."""

@@ -1,0 +1,224 @@
+"""state = fold(events). The fold only notes what happened; every decision is an event of its own."""
+
+from collections.abc import Iterable
+from functools import singledispatch
+
+from labhand.record import events
+from labhand.record.state import Campaign, Candidate, Guidance, Run, Turn
+from labhand.record.values import BASELINE
+
+
+def begin(opened: events.Opened, at: float) -> Campaign:
+    baseline = Candidate(BASELINE, opened.baseline, "Baseline", standing="accepted")
+    return Campaign(opened, opened_at=at, updated_at=at, candidates={BASELINE: baseline})
+
+
+def apply(campaign: Campaign, event: events.Event, at: float) -> None:
+    campaign.seq += 1
+    campaign.updated_at = at
+    if (comment := getattr(event, "comment", None)) is not None:
+        campaign.comments.add(comment)
+    _note(event, campaign)
+
+
+def fold(entries: Iterable[events.Entry]) -> Campaign:
+    first, *rest = entries
+    assert isinstance(first.event, events.Opened)
+    campaign = begin(first.event, first.at)
+    for entry in rest:
+        apply(campaign, entry.event, entry.at)
+    return campaign
+
+
+@singledispatch
+def _note(event: events.Event, campaign: Campaign) -> None:
+    raise TypeError(f"{event.type} cannot follow the first event")
+
+
+def _acted(campaign: Campaign, turn: str | None) -> None:
+    if turn:
+        campaign.turns[turn].acted = True
+
+
+@_note.register
+def _(event: events.TrialWanted, campaign: Campaign) -> None:
+    campaign.trial_wanted = True
+
+
+@_note.register
+def _(event: events.CandidateProposed, campaign: Campaign) -> None:
+    campaign.trial_wanted = False
+    campaign.candidates[event.candidate] = Candidate(
+        event.candidate, event.commit, event.title, event.parent, event.rationale, event.arguments, event.parameters
+    )
+
+
+@_note.register
+def _(event: events.CandidateJudged, campaign: Campaign) -> None:
+    _acted(campaign, event.turn)
+    candidate = campaign.candidates[event.candidate]
+    candidate.standing, candidate.reason, candidate.reviewed = event.standing, event.reason, bool(event.turn)
+    if event.standing in ("screening", "passed"):
+        campaign.undecided[candidate.id] = candidate
+        return
+    campaign.undecided.pop(candidate.id, None)
+    campaign.news = True
+    if event.standing == "accepted":
+        campaign.head = candidate.id
+
+
+@_note.register
+def _(event: events.RunRequested, campaign: Campaign) -> None:
+    _acted(campaign, event.turn)
+    run = Run(event.run, event.candidate, event.purpose, event.spec, since=campaign.updated_at)
+    campaign.runs[run.id] = campaign.open_runs[run.id] = campaign.runs_by_key[run.spec.key] = run
+    candidate = campaign.candidates[run.candidate]
+    if run.purpose == "certify":
+        campaign.certification_runs.append(run)
+    elif run.purpose in ("baseline", "screen"):
+        candidate.screens.append(run)
+        if candidate.standing == "proposed":
+            candidate.standing = "screening"
+            campaign.undecided[candidate.id] = candidate
+
+
+@_note.register
+def _(event: events.RunAdmitted, campaign: Campaign) -> None:
+    run = campaign.runs[event.run]
+    run.attempt += 1
+    run.admission, run.job = event, None
+    run.since = run.admitted_at = campaign.updated_at
+    campaign.spent.runs += run.attempt == 1
+
+
+@_note.register
+def _(event: events.RunSubmitted, campaign: Campaign) -> None:
+    campaign.runs[event.run].job = event.job
+
+
+@_note.register
+def _(event: events.RunProgressed, campaign: Campaign) -> None:
+    run = campaign.runs[event.run]
+    if event.running != run.running:
+        run.since = campaign.updated_at
+    run.running, run.pending_reason = event.running, event.reason
+
+
+@_note.register
+def _(event: events.CancelRequested, campaign: Campaign) -> None:
+    campaign.runs[event.run].cancelling = True
+
+
+@_note.register
+def _(event: events.RunEnded, campaign: Campaign) -> None:
+    run = campaign.runs[event.run]
+    run.admission, run.running, run.pending_reason, run.since = None, False, "", campaign.updated_at
+    campaign.spent.cost += event.receipt.cost
+    if event.again:
+        run.lost.append(event.receipt)
+        return
+    run.receipt = event.receipt
+    del campaign.open_runs[run.id]
+    campaign.news |= run.purpose in ("smoke", "task")
+
+
+@_note.register
+def _(event: events.TurnStarted, campaign: Campaign) -> None:
+    turn = Turn(event.turn, event.role, event.candidate, event.guidance, started=campaign.updated_at)
+    campaign.turns[turn.id] = campaign.last_turn[turn.role] = turn
+    if turn.role == "implementer":
+        campaign.news, campaign.finished = False, None
+
+
+@_note.register
+def _(event: events.ModelUsed, campaign: Campaign) -> None:
+    tokens = (event.input_tokens or 0) + (event.output_tokens or 0)
+    campaign.spent.tokens += tokens
+    campaign.spent.usd += event.usd or 0
+    if tokens:  # only now is it certain that a model has read the assignment
+        campaign.spent.unpriced |= event.usd is None
+        for comment in campaign.turns[event.turn].guidance:
+            campaign.guidance[comment].given_in = event.turn
+
+
+@_note.register
+def _(event: events.FindingPosted, campaign: Campaign) -> None:
+    campaign.findings.append(event)
+
+
+@_note.register
+def _(event: events.WorkFinished, campaign: Campaign) -> None:
+    _acted(campaign, event.turn)
+    campaign.finished, campaign.trial_wanted = event, False
+    if event.candidate:
+        candidate = campaign.undecided[event.candidate] = campaign.candidates[event.candidate]
+        candidate.standing = "screening"
+
+
+@_note.register
+def _(event: events.TurnEnded, campaign: Campaign) -> None:
+    turn = campaign.turns[event.turn]
+    turn.ended, turn.ending, turn.detail = campaign.updated_at, event.ending, event.detail
+    if event.ending in ("interrupted", "out-of-budget"):
+        return
+    went_well = event.ending != "needs-person" and (turn.acted or (event.ending, turn.role) == ("ended", "implementer"))
+    campaign.setbacks[turn.role] = 0 if went_well else campaign.setbacks[turn.role] + 1
+    if went_well and turn.role == "implementer":
+        campaign.empty_turns = 0 if turn.acted else campaign.empty_turns + 1
+
+
+@_note.register
+def _(event: events.GuidanceReceived, campaign: Campaign) -> None:
+    campaign.guidance[event.comment] = Guidance(event.comment, event.author, event.text)
+    campaign.empty_turns = 0
+
+
+@_note.register
+def _(event: events.CommentDeclined, campaign: Campaign) -> None:
+    campaign.declined.append(event)
+
+
+@_note.register
+def _(event: events.Paused, campaign: Campaign) -> None:
+    campaign.pause, campaign.paused_at = event, campaign.updated_at
+
+
+@_note.register
+def _(event: events.Resumed, campaign: Campaign) -> None:
+    campaign.pause = None
+    campaign.setbacks.clear()
+
+
+@_note.register
+def _(event: events.ExplorationClosed, campaign: Campaign) -> None:
+    campaign.closed, campaign.trial_wanted = event, False
+
+
+@_note.register
+def _(event: events.CertificationPlanned, campaign: Campaign) -> None:
+    campaign.certification = event
+
+
+@_note.register
+def _(event: events.Concluded, campaign: Campaign) -> None:
+    campaign.conclusion, campaign.pause, campaign.trial_wanted = event, None, False
+
+
+@_note.register
+def _(event: events.Ended, campaign: Campaign) -> None:
+    campaign.ended_at, campaign.ended_seq = campaign.updated_at, campaign.seq
+
+
+@_note.register
+def _(event: events.PullOpened, campaign: Campaign) -> None:
+    campaign.pull = event
+
+
+@_note.register
+def _(event: events.PullClosed, campaign: Campaign) -> None:
+    campaign.pull_closed = True
+
+
+@_note.register
+def _(event: events.RecordDisturbed, campaign: Campaign) -> None:
+    campaign.foreign_commits.append(event.commit)

@@ -1,0 +1,164 @@
+"""A campaign as its events leave it. Only `fold` writes to these."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from labhand.brief.model import Brief, Metric
+from labhand.record import events
+from labhand.record.values import BASELINE, Cost, Parameter, Purpose, Receipt, Role, RunSpec, Standing, TurnEnding
+
+
+@dataclass
+class Run:
+    id: str
+    candidate: str
+    purpose: Purpose
+    spec: RunSpec
+    since: float  # when it entered its present phase
+    attempt: int = 0
+    admission: events.RunAdmitted | None = None  # of the attempt under way
+    admitted_at: float = 0
+    job: str | None = None
+    running: bool = False
+    pending_reason: str = ""
+    cancelling: bool = False
+    lost: list[Receipt] = field(default_factory=list)
+    receipt: Receipt | None = None
+
+    @property
+    def complete(self) -> bool:
+        return self.receipt is not None and self.receipt.status == "complete"
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self.receipt.metrics if self.receipt else {}
+
+
+@dataclass
+class Candidate:
+    id: str
+    commit: str
+    title: str
+    parent: str | None = None
+    rationale: str = ""
+    arguments: str = ""
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    standing: Standing = "proposed"
+    reason: str = ""
+    reviewed: bool = False
+    screens: list[Run] = field(default_factory=list)  # on the shared seeds, in their order
+
+
+@dataclass
+class Turn:
+    id: str
+    role: Role
+    candidate: str
+    guidance: tuple[int, ...]
+    started: float
+    acted: bool = False  # asked for a run, finished, or gave a verdict
+    ended: float | None = None
+    ending: TurnEnding | None = None
+    detail: str = ""
+
+
+@dataclass
+class Guidance:
+    comment: int
+    author: str
+    text: str
+    given_in: str | None = None
+
+
+@dataclass
+class Spent:
+    runs: int = 0
+    cost: Cost = field(default_factory=Cost)
+    tokens: int = 0
+    usd: float = 0
+    unpriced: bool = False  # some request had no known price, so `usd` is only a floor
+
+
+@dataclass
+class Campaign:
+    opened: events.Opened
+    opened_at: float
+    updated_at: float
+    seq: int = 1
+    spent: Spent = field(default_factory=Spent)
+
+    candidates: dict[str, Candidate] = field(default_factory=dict)
+    undecided: dict[str, Candidate] = field(default_factory=dict)  # screening, or waiting for the critic
+    head: str = BASELINE  # the candidate accepted last
+    trial_wanted: bool = False
+
+    runs: dict[str, Run] = field(default_factory=dict)
+    open_runs: dict[str, Run] = field(default_factory=dict)
+    runs_by_key: dict[str, Run] = field(default_factory=dict)
+
+    turns: dict[str, Turn] = field(default_factory=dict)
+    last_turn: dict[Role, Turn] = field(default_factory=dict)
+    setbacks: Counter[Role] = field(default_factory=Counter)  # failed turns in a row
+    empty_turns: int = 0  # the implementer's, in a row
+    news: bool = False  # a result came in since the implementer's last turn began
+    findings: list[events.FindingPosted] = field(default_factory=list)
+    finished: events.WorkFinished | None = None
+
+    guidance: dict[int, Guidance] = field(default_factory=dict)
+    declined: list[events.CommentDeclined] = field(default_factory=list)
+    comments: set[int] = field(default_factory=set)  # every one that was read
+
+    pause: events.Paused | None = None
+    paused_at: float = 0
+    closed: events.ExplorationClosed | None = None
+    certification: events.CertificationPlanned | None = None
+    certification_runs: list[Run] = field(default_factory=list)
+    conclusion: events.Concluded | None = None
+    ended_at: float | None = None
+    ended_seq: int = 0
+    pull: events.PullOpened | None = None
+    pull_closed: bool = False
+    foreign_commits: list[str] = field(default_factory=list)
+
+    @property
+    def brief(self) -> Brief:
+        return self.opened.brief
+
+    @property
+    def metric(self) -> Metric:
+        assert self.brief.metric, "only an optimization has a metric"
+        return self.brief.metric
+
+    @property
+    def deadline(self) -> float:
+        return self.opened_at + self.brief.budget.deadline
+
+    @property
+    def baseline(self) -> Candidate:
+        return self.candidates[BASELINE]
+
+    @property
+    def ended(self) -> bool:
+        return self.ended_at is not None
+
+    @property
+    def open_turns(self) -> list[Turn]:
+        return [turn for turn in self.last_turn.values() if turn.ended is None]
+
+    @property
+    def new_guidance(self) -> list[Guidance]:
+        return [guidance for guidance in self.guidance.values() if guidance.given_in is None]
+
+    @property
+    def result(self) -> Candidate | None:
+        """The work that may be published: certified, or accepted by the critic of a task."""
+        won = self.conclusion and self.conclusion.verdict in ("improved", "accepted")
+        return self.candidates[self.head] if won else None
+
+    def lineage(self, candidate: Candidate) -> list[Candidate]:
+        """The changes that lead from the baseline to `candidate`, oldest first."""
+        changes = []
+        while candidate.parent:
+            changes.append(candidate)
+            candidate = self.candidates[candidate.parent]
+        return changes[::-1]

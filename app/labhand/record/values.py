@@ -1,0 +1,88 @@
+"""The values that events carry."""
+
+import hashlib
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Role = Literal["implementer", "critic"]
+Purpose = Literal["baseline", "screen", "certify", "smoke", "task", "check"]
+Standing = Literal["proposed", "screening", "passed", "accepted", "dropped"]
+Verdict = Literal["improved", "not-confirmed", "accepted", "not-accepted"]
+TurnEnding = Literal["ended", "out-of-budget", "needs-person", "failed", "timeout", "interrupted"]
+Parameter = bool | int | float | str | None
+
+BASELINE = "baseline"
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Origin(Value):
+    """Where the brief came from: a folder, or an issue."""
+
+    project: str  # a path, or owner/name
+    owner: str = ""
+    issue: int | None = None
+    branch: str = ""  # what a pull request merges into
+    private: bool = True
+    prefix: str = ""  # the folder's path inside the repository that holds it
+
+
+class Cost(Value):
+    cpu_hours: float = 0
+    gpu_hours: float = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(cpu_hours=self.cpu_hours + other.cpu_hours, gpu_hours=self.gpu_hours + other.gpu_hours)
+
+
+class RunSpec(Value):
+    """What a run is. Two requests with the same `key` are one run."""
+
+    commit: str
+    command: str
+    seed: int
+    hardware: str
+    inputs: tuple[str, ...] = ()
+    smoke: bool = False
+    repeat: int = 0
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+
+class Output(Value):
+    path: str
+    sha256: str
+    size: int
+
+
+class Receipt(Value):
+    """How one attempt at a run ended. Only a complete one has metrics."""
+
+    status: Literal["complete", "incomplete", "lost", "cancelled"]
+    problem: str = ""
+    metrics: dict[str, float] = {}
+    exit_status: int | None = None
+    machine: str = ""
+    started: float | None = None
+    ended: float | None = None
+    cost: Cost = Cost()
+    sandboxed: bool = False
+    folder: str = ""
+    outputs: tuple[Output, ...] = ()
+    unlisted_outputs: int = 0
+    log_tail: str = ""  # of the stage that failed
+
+
+class Interval(Value):
+    """The paired comparison of a certification. `gain` is positive when the candidate is better."""
+
+    baseline: float
+    candidate: float
+    gain: float
+    low: float
+    high: float

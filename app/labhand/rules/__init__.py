@@ -1,0 +1,1 @@
+"""Budget, admission, promotion and certification: values in, values out."""

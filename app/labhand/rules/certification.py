@@ -1,0 +1,89 @@
+"""The only source of "improved": baseline and candidate in pairs, on seeds that nothing has seen."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+from statistics import fmean
+
+from labhand.brief.model import Metric
+from labhand.record import events
+from labhand.record.state import Campaign, Run
+from labhand.record.values import BASELINE, Interval
+from labhand.rules import comparison, runs
+
+# All certifications against one baseline share 2.5%: the k-th may spend 2.5% / (k (k + 1)). A campaign makes the first.
+ERROR = 0.025 / 2
+ROUNDING = 1e-9  # a relative difference this small is floating-point arithmetic, not a gain
+SEED_RANGE = range(1, 2**31)
+
+
+def plan(campaign: Campaign, pairs: int, rng: Random) -> events.CertificationPlanned:
+    seen = set(campaign.opened.seeds)
+    fresh = [seed for seed in rng.sample(SEED_RANGE, pairs + len(seen)) if seed not in seen][:pairs]
+    return events.CertificationPlanned(candidate=campaign.head, seeds=tuple(fresh), error=ERROR)
+
+
+def next_step(campaign: Campaign, planned: events.CertificationPlanned) -> events.Event | None:
+    done = campaign.certification_runs
+    if len(done) < 2 * len(planned.seeds):
+        pair, second = divmod(len(done), 2)
+        # Who goes first alternates, so that a machine that drifts favours neither side.
+        side = campaign.candidates[planned.candidate if (pair + second) % 2 else BASELINE]
+        return runs.request(campaign, side, "certify", runs.spec(campaign, side, planned.seeds[pair]))
+    for run in done:
+        if run.receipt and not run.complete:
+            side_name = "baseline" if run.candidate == BASELINE else "candidate"
+            reason = f"Certification run {run.id} of the {side_name} is incomplete: {run.receipt.problem}."
+            return events.Concluded(state="done", verdict="not-confirmed", reason=reason, run=run.id)
+    return None if campaign.open_runs else _verdict(campaign, planned)
+
+
+def sides(campaign: Campaign) -> tuple[list[Run], list[Run]]:
+    """The baseline's runs and the candidate's, in the order of their seeds."""
+    done = campaign.certification_runs
+    return [run for run in done if run.candidate == BASELINE], [run for run in done if run.candidate != BASELINE]
+
+
+def disagreement(metric: Metric, repeats: Sequence[Run]) -> events.Concluded | None:
+    """Ends a campaign whose brief says `noise: none`, if repeats of one candidate differ."""
+    if metric.noise != "none" or len(set(comparison.values(repeats, metric.name))) < 2:
+        return None
+    found = " and ".join(f"{run.metrics[metric.name]!r} ({run.id})" for run in repeats if run.complete)
+    reason = f"The brief says noise: none, but repeats of {repeats[0].candidate} gave {found}."
+    return events.Concluded(state="failed", reason=f"{reason} Use LABHAND_SEED and noise: seed.")
+
+
+def interval(metric: Metric, before: Sequence[float], after: Sequence[float], error: float) -> Interval:
+    """Student's interval on the paired gains, each end wrong with probability `error`."""
+    from scipy.special import stdtrit
+
+    gains = [comparison.gain(metric, *pair) for pair in zip(before, after, strict=True)]
+    count, gain = len(gains), fmean(gains)
+    # A candidate that ignores the seed is one draw, however often it is run, so its luck does not average out.
+    variance_factor = 1 / count + (len(set(after)) == 1)
+    margin = float(stdtrit(count - 1, 1 - error)) * comparison.spread(gains) * math.sqrt(variance_factor)
+    margin = max(margin, ROUNDING * abs(fmean(before)))
+    return Interval(baseline=fmean(before), candidate=fmean(after), gain=gain, low=gain - margin, high=gain + margin)
+
+
+def _verdict(campaign: Campaign, planned: events.CertificationPlanned) -> events.Concluded:
+    metric, (baseline, candidate) = campaign.metric, sides(campaign)
+    for side, name in ((baseline, BASELINE), (candidate, planned.candidate)):
+        if conclusion := disagreement(metric, campaign.candidates[name].screens + side):
+            return conclusion
+    before, after = comparison.values(baseline, metric.name), comparison.values(candidate, metric.name)
+    if metric.noise == "seed" and len(set(before)) == len(set(after)) == 1:
+        reason = (
+            "Every seed gave the same result, so a gain cannot be told from one lucky random stream. "
+            "Seed all randomness from LABHAND_SEED, or set noise: none if there is none."
+        )
+        return events.Concluded(state="done", verdict="not-confirmed", reason=reason)
+    found = interval(metric, before, after, planned.error)
+    if broken := comparison.broken_guard(campaign.brief.guard, baseline, candidate):
+        reason = f"On fresh seeds {broken}."
+    elif found.low > 0:
+        reason = f"The gain held on {len(before)} pairs of runs with fresh seeds."
+        return events.Concluded(state="done", verdict="improved", reason=reason, interval=found)
+    else:
+        reason = f"On {len(before)} pairs of runs with fresh seeds, the gain's interval does not lie above zero."
+    return events.Concluded(state="done", verdict="not-confirmed", reason=reason, interval=found)

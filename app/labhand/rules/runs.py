@@ -1,0 +1,77 @@
+"""Asking for runs, admitting them within slots and ceilings, and trying again after a machine's fault."""
+
+from labhand.record import events
+from labhand.record.state import Campaign, Candidate, Run
+from labhand.record.values import Purpose, Receipt, RunSpec
+from labhand.rules import budget
+
+MOST_ATTEMPTS = 5
+
+
+def spec(
+    campaign: Campaign, candidate: Candidate, seed: int, *, command: str = "", smoke: bool = False, repeat: int = 0
+) -> RunSpec:
+    brief, resources = campaign.brief, campaign.brief.resources
+    gpus = f", {resources.gpus} {resources.gpu_type or 'GPU'}" if resources.gpus else ""
+    return RunSpec(
+        commit=candidate.commit,
+        command=command or command_for(brief.run or "", candidate.arguments),
+        seed=seed,
+        hardware=f"{campaign.opened.cluster}, {resources.cpus} CPU{gpus}",
+        inputs=brief.data + brief.held_out,
+        smoke=smoke,
+        repeat=repeat,
+    )
+
+
+def command_for(run: str, arguments: str) -> str:
+    return f"{run.strip()} {arguments}".strip()
+
+
+def request(
+    campaign: Campaign, candidate: Candidate, purpose: Purpose, spec: RunSpec, turn: str | None = None
+) -> events.RunRequested:
+    run = f"r{len(campaign.runs) + 1}"
+    return events.RunRequested(run=run, candidate=candidate.id, purpose=purpose, spec=spec, turn=turn)
+
+
+def next_screen(campaign: Campaign, candidate: Candidate, turn: str | None = None) -> events.RunRequested:
+    """The candidate's run on the next of the shared seeds."""
+    seed = campaign.opened.seeds[len(candidate.screens)]
+    purpose: Purpose = "screen" if candidate.parent else "baseline"
+    return request(campaign, candidate, purpose, spec(campaign, candidate, seed), turn)
+
+
+def admit(campaign: Campaign, now: float) -> events.Event | None:
+    """Starts the oldest queued run, if a slot is free and its whole limit can be reserved."""
+    queued = [run for run in campaign.open_runs.values() if not run.admission]
+    active = len(campaign.open_runs) - len(queued)
+    if not queued or active >= campaign.opened.slots:
+        return None
+    run, resources, hold = queued[0], campaign.brief.resources, campaign.opened.longest_hold
+    refusal = budget.overdrawn(campaign, (active + 1) * hold)
+    if not run.attempt and campaign.spent.runs >= campaign.brief.budget.runs:
+        refusal = "the budget of runs is spent"
+    if refusal:
+        return None if active else _withdraw(run, f"it never started, as {refusal}")
+    seconds = min(resources.time, max(campaign.deadline - now, 1))
+    return events.RunAdmitted(run=run.id, seconds=seconds, reservation=budget.cost_of(resources, hold))
+
+
+def cancel_open_runs(campaign: Campaign) -> events.Event | None:
+    for run in campaign.open_runs.values():
+        if not run.admission:
+            return _withdraw(run, "it was withdrawn before it started")
+        if not run.cancelling:
+            return events.CancelRequested(run=run.id)
+    return None
+
+
+def ended(run: Run, receipt: Receipt) -> events.RunEnded:
+    """Only a fault of the machine earns another attempt, on the same seed."""
+    again = receipt.status == "lost" and run.attempt < MOST_ATTEMPTS and not run.cancelling
+    return events.RunEnded(run=run.id, receipt=receipt, again=again)
+
+
+def _withdraw(run: Run, problem: str) -> events.RunEnded:
+    return events.RunEnded(run=run.id, receipt=Receipt(status="cancelled", problem=problem))

@@ -1,0 +1,67 @@
+"""Writes parameters into a YAML or JSON file. Only the values' own characters change, so all else stays as typed."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from labhand.record.values import Parameter
+
+_BOM = "\ufeff"
+_ANCHOR = re.compile(r"&\S+\s+")
+_YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+
+
+class BadConfig(Exception):
+    pass
+
+
+def edit(content: bytes, values: Mapping[str, Parameter], *, is_json: bool) -> bytes:
+    try:
+        text = content.decode()
+        mark, text = (_BOM, text[1:]) if text.startswith(_BOM) else ("", text)
+        # JSON is YAML, apart from tabs, and a space in a tab's place moves nothing.
+        root = YAML(typ="base").compose(text.replace("\t", " ") if is_json else text)
+    except UnicodeDecodeError:
+        raise BadConfig("it is not UTF-8 text. Save it as UTF-8") from None
+    except YAMLError as error:
+        raise BadConfig(f"it cannot be read: {' '.join(str(error).split())}") from None
+    nodes = {name: _find(root, name) for name in values}
+    if len({id(node) for node in nodes.values()}) < len(nodes):
+        raise BadConfig("two of the names are aliases of one value. Search only one of them")
+    for name, node in sorted(nodes.items(), key=lambda item: -item[1].start_mark.index):
+        start, end = node.start_mark.index, node.end_mark.index
+        if anchor := _ANCHOR.match(text, start, end):
+            start = anchor.end()
+        written = json.dumps(values[name], ensure_ascii=False) if is_json else _yaml(values[name], node)
+        text = f"{text[:start]}{written}{text[end:]}"
+    return (mark + text).encode()
+
+
+def _find(node: Node | None, name: str, above: str = "") -> ScalarNode:
+    """A dotted name reaches nested keys and list items; a key that itself holds dots wins."""
+    children: dict[str, Node] = {}
+    if isinstance(node, MappingNode):
+        children = {key.value: value for key, value in node.value if isinstance(key, ScalarNode)}
+    elif isinstance(node, SequenceNode):
+        children = {str(index): value for index, value in enumerate(node.value)}
+    if name in children:
+        found = children[name]
+        if not isinstance(found, ScalarNode) or found.style in ("|", ">") or not (found.value or found.style):
+            raise BadConfig(f"{above}{name} is not a single value there. Give it the baseline's value")
+        return found
+    for key in sorted(children, key=len, reverse=True):
+        if name.startswith(f"{key}."):
+            return _find(children[key], name.removeprefix(f"{key}."), f"{above}{key}.")
+    known = ", ".join(above + key for key in list(children)[:20]) or "no keys there"
+    raise BadConfig(f"it has no {above}{name}. It has {known}")
+
+
+def _yaml(value: Parameter, old: ScalarNode) -> str:
+    if isinstance(value, float):  # PyYAML reads 1e-05 as text, and 1.0e-05 as a number
+        return re.sub(r"^(-?\d+)e", r"\1.0e", repr(value))
+    plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z_][\w./-]*", value) and value.lower() not in _YAML_WORDS
+    return str(value) if plain and not old.style else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,66 @@
+"""The project's code: the baseline and every candidate. It holds nothing else, so an agent may read all of it."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from labhand.store.git import GitError, Repository, split
+
+# Never part of a candidate, whether or not the project ignores them.
+_LITTER = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+
+
+class Code(Repository):
+    def commit_candidate(self, tree: str, parent: str, title: str, body: str) -> str:
+        """`[skip ci]` keeps the project's CI from running the change before a person has looked at it."""
+        return self.commit(tree, [parent], "\n\n".join(filter(None, [title, body, "[skip ci]"])) + "\n")
+
+    def tree_with(self, base: str, path: str, content: bytes) -> str:
+        blob = self.text("hash-object", "-w", "--stdin", stdin=content)
+        mode = self.text("ls-tree", base, "--", path).partition(" ")[0] or "100644"
+        with self.index(base) as index:
+            self.git("update-index", "--add", "--cacheinfo", mode, blob, path, variables=index)
+            return self.text("write-tree", variables=index)
+
+    def trees(self, commits: list[str]) -> list[str]:
+        names = "".join(f"{commit}^{{tree}}\n" for commit in commits)
+        return self.text("cat-file", "--batch-check=%(objectname)", stdin=names.encode()).split()
+
+    def changed(self, before: str, after: str) -> list[str]:
+        return split(self.git("diff-tree", "-rz", "--name-only", "--no-renames", before, after))
+
+    def patch(self, before: str, after: str, prefix: str) -> bytes:
+        """`prefix` is the project's place in the user's repository; git skips a path that lacks it, without a word."""
+        prefixes = (f"--src-prefix=a/{prefix}", f"--dst-prefix=b/{prefix}")
+        return self.git("diff-tree", "-p", "--binary", "--no-renames", *prefixes, before, after)
+
+    def readable_diff(self, before: str, after: str) -> str:
+        return self.text("diff-tree", "-p", "--stat", before, after)
+
+    def checkout(self, commit: str, folder: Path, tags: Mapping[str, str]) -> None:
+        """A repository for one turn. It borrows our objects, and we never run git with its .git again."""
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        borrowed = Repository(folder / ".git")
+        borrowed.path.mkdir()
+        borrowed.git("init", "-q", "--template=", "--initial-branch=work", work_tree=folder)
+        (borrowed.path / "objects/info/alternates").write_text(f"{self.path / 'objects'}\n")
+        refs = {"refs/heads/work": commit} | {f"refs/tags/{name}": target for name, target in tags.items()}
+        (borrowed.path / "packed-refs").write_text("".join(f"{refs[name]} {name}\n" for name in sorted(refs)))
+        borrowed.git("read-tree", "--reset", "-u", commit, work_tree=folder)
+
+    def edits(self, folder: Path, base: str, most_bytes: int, links: set[str]) -> str:
+        """The tree that an agent's checkout of `base` now holds, without the `links` that we put there."""
+        tracked, paths, added = set(self.files(base)), [], 0
+        for path in self.unignored(folder, base):
+            if path.endswith("/"):
+                raise GitError(f"{path} is a git repository of its own. Remove its .git, or the whole folder.")
+            file = folder / path
+            if path not in tracked:
+                if path in links or _LITTER.intersection(path.split("/")):
+                    continue
+                added += file.lstat().st_size
+            paths.append(path)
+        if added > most_bytes:
+            raise GitError(f"the new files hold {added:,} bytes, and the limit is {most_bytes:,}. Remove large ones.")
+        return self.tree_of(folder, sorted(paths, key=lambda path: path not in tracked), base)

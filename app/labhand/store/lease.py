@@ -1,0 +1,100 @@
+"""One coordinator at a time acts on a cluster's storage, or on a state folder."""
+
+import asyncio
+import os
+import socket
+import time
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+from pydantic import BaseModel
+
+from labhand.reading.problems import Fault
+from labhand.store import files
+
+TERM = 60.0  # seconds
+SKEW = 10.0  # how far two machines' clocks may differ
+
+
+class LeaseTaken(Fault):
+    pass
+
+
+class LeaseLost(Fault):
+    pass
+
+
+class Holder(BaseModel):
+    host: str
+    pid: int
+    born: float  # tells the process from a later one with its number
+    until: float
+
+    @classmethod
+    def of_this_process(cls) -> "Holder":
+        return cls(host=socket.gethostname(), pid=os.getpid(), born=_born(os.getpid()) or 0, until=time.time() + TERM)
+
+    def is_active(self) -> bool:
+        """A process on this machine is asked directly, so a restart need not wait for the term."""
+        if self.host == socket.gethostname():
+            return _born(self.pid) == self.born
+        return time.time() < self.until + SKEW
+
+
+def holder(folder: Path) -> Holder | None:
+    try:
+        return Holder.model_validate_json((folder / "lease.json").read_bytes())
+    except (FileNotFoundError, ValueError):  # never taken, or cut short by a power failure
+        return None
+
+
+class Lease:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = FileLock(folder / "lease.lock")
+        self._mine: Holder | None = None
+
+    def acquire(self) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with self._lock:
+            if (other := holder(self._folder)) and other.is_active():
+                raise LeaseTaken(f"{self._folder} is in use by labhand's process {other.pid} on {other.host}.")
+            self._write()
+
+    def check(self) -> None:
+        """Called before acting. After a lapse, as when a laptop slept, it goes on only if nobody took over."""
+        if not self._mine or time.time() >= self._mine.until:
+            self._renew()
+
+    async def keep(self) -> None:
+        while True:
+            await asyncio.sleep(TERM / 3)
+            self._renew()
+
+    def release(self) -> None:
+        with self._lock:
+            if self._mine and holder(self._folder) == self._mine:
+                (self._folder / "lease.json").unlink()
+        self._mine = None
+
+    def _renew(self) -> None:
+        with self._lock:
+            if not self._mine or holder(self._folder) != self._mine:
+                raise LeaseLost(f"Another coordinator has taken over {self._folder}, so this one stops.")
+            self._write()
+
+    def _write(self) -> None:
+        mine = Holder.of_this_process()
+        files.replace(self._folder / "lease.json", mine.model_dump_json())
+        self._mine = mine
+
+
+def _born(pid: int) -> float | None:
+    """Seconds from boot to a live process's start; unlike its start time, this does not move with the clock."""
+    try:
+        process = psutil.Process(pid)
+        alive = process.status() != psutil.STATUS_ZOMBIE
+        return round(process.create_time() - psutil.boot_time(), 2) if alive else None
+    except psutil.Error:
+        return None

@@ -1,0 +1,51 @@
+"""The templates. Escaping is the default: a value reaches a page as text unless a filter has made it markup."""
+
+import functools
+from datetime import UTC, datetime
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from labhand.reading.quantities import format_duration
+from labhand.rules import comparison
+from labhand.views import text
+
+
+def render(name: str, **facts: Any) -> str:
+    return _environment(name.partition("/")[0]).get_template(f"{name}.j2").render(**facts)
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.5g}"
+
+
+def signed(value: float) -> str:
+    return f"{value:+.3g}"
+
+
+def moment(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+
+
+def _as_markdown(value: object) -> object:
+    return value if isinstance(value, Markup | int | float) else text.inline(value)
+
+
+@functools.cache
+def _environment(folder: str) -> Environment:
+    """`report/` is HTML and `github/` is Markdown for people; `roles/` and `terminal/` are plain text."""
+    environment = Environment(
+        loader=PackageLoader("labhand"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+        autoescape=folder in ("report", "github"),
+        finalize=_as_markdown if folder == "github" else None,
+    )
+    formats = {"number": number, "signed": signed, "moment": moment, "duration": format_duration}
+    texts = {"quote": text.quote, "code": text.code, "fenced": text.fenced, "clip": text.clip}
+    environment.filters |= {**formats, **texts, "printable": text.printable, "values": comparison.values}
+    return environment

@@ -1,0 +1,140 @@
+"""Where a campaign stands: what `status --json` prints, and what every other view starts from."""
+
+from collections import Counter
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from labhand.record.state import Campaign, Candidate, Run
+from labhand.record.values import BASELINE
+from labhand.rules import certification, comparison
+
+
+@dataclass(frozen=True)
+class Wait:
+    what: str
+    since: float
+
+
+@dataclass(frozen=True)
+class Pair:
+    seed: int
+    baseline: Run | None
+    candidate: Run | None
+    gain: float | None
+
+
+def state(campaign: Campaign) -> str:
+    if campaign.ended and campaign.conclusion:
+        return campaign.conclusion.state
+    return "paused" if campaign.pause else "running"
+
+
+def phase(campaign: Campaign) -> str:
+    if campaign.conclusion:
+        return "ended" if campaign.ended else "ending"
+    if campaign.certification:
+        return "certifying"
+    if not campaign.brief.metric:
+        return "working"
+    measured = campaign.baseline.screens
+    return "exploring" if measured and all(run.complete for run in measured) else "measuring the baseline"
+
+
+def waiting_for(campaign: Campaign) -> Wait | None:
+    if campaign.ended:
+        return None
+    if campaign.pause:
+        return Wait("a person to resume it", campaign.paused_at)
+    runs = campaign.open_runs.values()
+    waits = [Wait(f"the {turn.role}'s turn {turn.id}", turn.started) for turn in campaign.open_turns]
+    for what, count in Counter(map(run_state, runs)).items():
+        since = min(run.since for run in runs if run_state(run) == what)
+        waits.append(Wait(f"{count} run{'s' * (count > 1)} {what}", since))
+    for role, failed in campaign.setbacks.items():
+        if failed and (turn := campaign.last_turn[role]).ended:
+            waits.append(Wait(f"another try after the {role}'s turn {turn.id} failed", turn.ended))
+    if not waits:
+        return Wait("the next candidate" if campaign.trial_wanted else "the coordinator", campaign.updated_at)
+    return Wait(", ".join(wait.what for wait in waits), min(wait.since for wait in waits))
+
+
+def run_state(run: Run) -> str:
+    if run.receipt:
+        return run.receipt.status
+    if not run.admission:
+        return "waiting for a slot"
+    if run.cancelling:
+        return "being cancelled"
+    if not run.job:
+        return "being set up and submitted"
+    return "under way" if run.running else f"queued ({run.pending_reason})" if run.pending_reason else "queued"
+
+
+def mean(campaign: Campaign, candidate: Candidate) -> float | None:
+    """On the shared seeds. It has been selected on, so it flatters a winner."""
+    values = comparison.values(candidate.screens, campaign.metric.name)
+    return fmean(values) if values else None
+
+
+def noise(campaign: Campaign) -> float | None:
+    values = comparison.values(campaign.baseline.screens, campaign.metric.name)
+    return comparison.spread(values) if len(values) > 1 else None
+
+
+def pairs(campaign: Campaign) -> list[Pair]:
+    baseline, candidate = ({run.spec.seed: run for run in side} for side in certification.sides(campaign))
+    found = []
+    for seed in campaign.certification.seeds if campaign.certification else ():
+        sides = [run for run in (baseline.get(seed), candidate.get(seed)) if run]
+        values = comparison.values(sides, campaign.metric.name)
+        gain = comparison.gain(campaign.metric, *values) if len(values) == 2 else None
+        found.append(Pair(seed, baseline.get(seed), candidate.get(seed), gain))
+    return found
+
+
+def confidence(campaign: Campaign) -> float | None:
+    return 1 - 2 * campaign.certification.error if campaign.certification else None
+
+
+def summary(campaign: Campaign) -> dict[str, Any]:
+    conclusion, spent, wait = campaign.conclusion, campaign.spent, waiting_for(campaign)
+    ending = conclusion or campaign.pause
+    blamed = campaign.runs[conclusion.run].receipt if conclusion and conclusion.run else None
+    return {
+        "id": campaign.opened.id,
+        "title": campaign.opened.title,
+        "kind": campaign.brief.kind,
+        "state": state(campaign),
+        "phase": phase(campaign),
+        "verdict": conclusion.verdict if conclusion else None,
+        "reason": ending.reason if ending else None,
+        "log_tail": blamed.log_tail if blamed else None,
+        "waiting": wait and {"for": wait.what, "since": wait.since},
+        "runs": spent.runs,
+        "incomplete_runs": sum(
+            bool(run.receipt and run.attempt and not run.complete) for run in campaign.runs.values()
+        ),
+        "metric": _metric(campaign) if campaign.brief.metric else None,
+        "spent": {**spent.cost.model_dump(), "tokens": spent.tokens, "usd": None if spent.unpriced else spent.usd},
+        "budget": campaign.brief.budget.model_dump(mode="json"),
+    }
+
+
+def _metric(campaign: Campaign) -> dict[str, Any]:
+    """`best`, `gain` and `interval` come from the certification's runs alone, and are None until it has a result."""
+    found = campaign.conclusion.interval if campaign.conclusion else None
+    head = campaign.candidates[campaign.head]
+    return {
+        "name": campaign.metric.name,
+        "goal": campaign.metric.goal,
+        "baseline": found.baseline if found else mean(campaign, campaign.baseline),
+        "best": found.candidate if found else None,
+        "gain": found.gain if found else None,
+        "interval": [found.low, found.high] if found else None,
+        "confidence": confidence(campaign),
+        "pairs": len(campaign.certification.seeds) if campaign.certification else 0,
+        "noise": noise(campaign),
+        "best_so_far": None if head.id == BASELINE else mean(campaign, head),
+        "self_reported": not campaign.brief.score,
+    }
