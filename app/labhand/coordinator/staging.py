@@ -44,11 +44,8 @@ class Attempt:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def shell_variables(environment: Environment, tree: Path, home: Path, cpus: int) -> dict[str, str]:
-    """What jobs and agents' shells have in common. The tree's own packages come before any installed copy."""
-    python_path = [str(folder) for folder in (tree / "src", tree) if folder.is_dir()]
-    if inherited := environment.variables.get("PYTHONPATH"):
-        python_path.append(inherited)
+def shell_variables(environment: Environment, home: Path, cpus: int) -> dict[str, str]:
+    """What jobs and agents' shells have in common."""
     return {
         "HOME": str(home),
         "USER": "labhand",
@@ -56,7 +53,6 @@ def shell_variables(environment: Environment, tree: Path, home: Path, cpus: int)
         "PYTHONUNBUFFERED": "1",
         **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(cpus)),
         **environment.variables,
-        "PYTHONPATH": ":".join(python_path),
     }
 
 
@@ -107,7 +103,7 @@ class Stager:
         place, brief = self._place, self._place.campaign.brief
         tree, out, scratch = attempt.tree(name), attempt.out(name), attempt.scratch(name)
         work, checkpoint = self._work(run, attempt, name), self._checkpoint(run, attempt, name)
-        variables = shell_variables(environment, tree, scratch / "home", brief.resources.cpus) | {
+        variables = shell_variables(environment, scratch / "home", brief.resources.cpus) | {
             "LABHAND_SEED": str(run.spec.seed),
             "LABHAND_SMOKE": str(int(run.spec.smoke)),
             "LABHAND_OUT": str(out),

@@ -83,7 +83,7 @@ class Turns:
                 assignment=assignment,
                 checkout=checkout,
                 sandbox=Sandbox(tuple(mounts)),
-                variables=staging.shell_variables(environment, checkout, home, campaign.brief.resources.cpus),
+                variables=staging.shell_variables(environment, home, campaign.brief.resources.cpus),
                 can_edit=can_edit,
                 tools=toolbox.offered(),
                 may_spend=partial(budget.may_spend, campaign, turn.role),

@@ -7,7 +7,7 @@ from markupsafe import Markup
 _JOINER = "\u2060"  # invisible, and enough to keep GitHub from seeing a mention or a reference
 _LIVE = re.compile(r"@(?=\w)|#(?=\d)|\bgh(?=-\d)|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=/]|(?<=^\d)[.)](?= )")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[-+](?!\d)|^[#=/]|(?<=^\d)[.)](?= )")
 
 
 def printable(text: str) -> str:
