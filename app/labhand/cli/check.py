@@ -33,6 +33,10 @@ def check(brief: Path, lab_folder: Path | None, as_json: bool) -> None:
     elif normal:
         click.echo(f"{path} is ready to run: {normal['kind']}, with crew {normal['crew']}.")
         for section in ("budget", "resources"):
-            values = (f"{key} {value}" for key, value in normal[section].items() if value is not None)
+            values = (f"{key} {_plain(value)}" for key, value in normal[section].items() if value is not None)
             click.echo(f"  {section}: {', '.join(values)}")
     sys.exit(common.REFUSED if problems else 0)
+
+
+def _plain(value: str | float) -> str:
+    return value if isinstance(value, str) else f"{value:.10g}"

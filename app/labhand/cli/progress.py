@@ -22,7 +22,7 @@ LINE_INTERVAL = 10  # seconds
 @contextmanager
 def display() -> Iterator[Callable[[Campaign], None]]:
     console = Console(stderr=True)
-    if not console.is_terminal:
+    if not console.is_interactive:
         yield _Lines(console)
         return
     with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
@@ -34,6 +34,8 @@ class _Lines:
         self._console, self._shown, self._seq, self._at = console, ("", ""), 0, 0.0
 
     def __call__(self, campaign: Campaign) -> None:
+        if campaign.ended:
+            return
         news = (status.phase(campaign), campaign.head)
         if news != self._shown or (campaign.seq != self._seq and time.monotonic() > self._at + LINE_INTERVAL):
             self._shown, self._seq, self._at = news, campaign.seq, time.monotonic()
@@ -62,12 +64,13 @@ def _facts(campaign: Campaign) -> dict[str, str]:
             and (best := status.mean(campaign, campaign.candidates[campaign.head])) is not None
         ):
             facts["Best so far"] = f"{number(best)} ({campaign.head}, not certified)"
-    used = [f"{spent.cost.cpu_hours:.2g} of {budget.cpu_hours:g} CPU-hours"]
+    used = [f"{spent.cost.cpu_hours:.2f} of {budget.cpu_hours:g} CPU-hours"]
     if campaign.brief.resources.gpus:
-        used.append(f"{spent.cost.gpu_hours:.2g} of {budget.gpu_hours:g} GPU-hours")
+        used.append(f"{spent.cost.gpu_hours:.2f} of {budget.gpu_hours:g} GPU-hours")
     if campaign.turns:
         used.append(f"{spent.tokens:,} tokens" if spent.unpriced else f"${spent.usd:.2f} of ${budget.usd:g}")
-    facts["Budget"] = f"{', '.join(used)}, {format_duration(max(round(campaign.deadline - time.time()), 0))} left"
+    left = max(round(campaign.deadline - time.time()), 0)
+    facts["Budget"] = f"{', '.join(used)}, {format_duration(left if left < 3600 else left // 60 * 60)} left"
     if wait := status.waiting_for(campaign):
         facts["Waiting for"] = text.printable(wait.what)
     return facts

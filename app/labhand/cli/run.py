@@ -22,16 +22,20 @@ def run(brief: Path, state_folder: Path | None, lab_folder: Path | None, as_json
     from labhand.cli import logs, progress
     from labhand.coordinator import terminal
     from labhand.local.state_folder import StateFolder
+    from labhand.store import record
 
     path = common.brief_file(brief)
     state = StateFolder.of(path, state_folder)
     logs.configure(state.log)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & leaves it ignored
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         with common.refusals(as_json), progress.display() as show:
             campaign = terminal.run(path, state, labs.load(lab_folder), show=show, say=common.say)
     except KeyboardInterrupt:
         common.say("Interrupted. Jobs under way carry on, up to their time limit. The same command resumes.")
+        if as_json and (unfinished := record.load(state.record)):
+            common.print_json(state.status(unfinished))
         sys.exit(common.INTERRUPTED)
     print_status(state, campaign, as_json)
     sys.exit(0 if campaign.conclusion and campaign.conclusion.state == "done" else common.FAILED)

@@ -31,10 +31,12 @@ def status(target: Path, state_folder: Path | None, as_json: bool) -> None:
 
 def print_status(state: "StateFolder", campaign: "Campaign", as_json: bool) -> None:
     from labhand.views import render, text
+    from labhand.views.status import incomplete
 
     summary = state.status(campaign)
     apply = shlex.join(["git", "-C", campaign.opened.origin.project, "apply", str(summary["patch"])])
-    words = text.printable(render.render("terminal/result.txt", campaign=campaign, summary=summary, apply=apply))
+    facts = {"campaign": campaign, "summary": summary, "apply": apply, "incomplete": incomplete(campaign)}
+    words = text.printable(render.render("terminal/result.txt", **facts))
     if as_json:
         common.print_json(summary)
     if not as_json or summary["state"] in ("failed", "paused"):

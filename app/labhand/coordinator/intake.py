@@ -22,6 +22,7 @@ from labhand.record.values import Origin
 from labhand.rules import budget, certification, protection, sizing
 from labhand.search import config_file
 from labhand.store.project import Project
+from labhand.store.redaction import Redactor
 
 ENVIRONMENT_FILES = ("pyproject.toml", "uv.lock", "uv.toml", ".python-version")
 MOST_PROTECTED = 500  # each is a mount
@@ -107,6 +108,9 @@ class Intake:
                 "neither this command nor the project mentions LABHAND_SEED, so one lucky random stream could be "
                 "certified. Seed from it (--seed $LABHAND_SEED), or set metric.noise to none if results never vary.",
             )
+        for key, command in (("run", brief.run), ("score", brief.score), ("checks", "\n".join(brief.checks))):
+            if command and Redactor()(command) != command:
+                yield key, "this holds a secret, which the record cannot keep. Put it in a file, listed under data."
         if brief.env and brief.env.kind == "uv" and "pyproject.toml" not in files:
             yield "env", "uv needs a pyproject.toml at the top of the project. Add one, or use env: machine."
         for typed, pattern in zip(brief.protect, self._protect(), strict=False):
@@ -150,6 +154,8 @@ class Intake:
                 yield key, f'"{path}" does not exist on {site.name}.'
             elif site and any(private.resolve().is_relative_to(place) for private in (site.root, Path.home())):
                 yield key, f"\"{path}\" holds your home folder or labhand's own files. Name the data's own folder."
+            elif not remote and Path(self.origin.project).is_relative_to(place):
+                yield key, f'"{path}" holds the whole project. Name the data\'s own folder.'
             elif key == "held_out" and any(k == "data" and place.is_relative_to(o) for (k, _), o in places.items()):
                 yield key, f'"{path}" lies inside data, which every job can read. Move it out.'
             elif ".." in Path(path).parts:

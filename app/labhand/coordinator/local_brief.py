@@ -60,12 +60,10 @@ def inspect(path: Path, reading: brief.Reading, lab: Lab | None, state: Path | N
         folder = Folder(home, repository, [*inputs, *roots, *([state] if state else [])])
         origin = Origin(project=str(home), prefix=folder.prefix)
         if asked and asked.base:
-            earlier = Path(scratch, "base")
             try:
-                folder.export_revision(asked.base, earlier)
+                folder = folder.at(asked.base, Path(scratch, "base"))
             except GitError:
                 problem = reading.problem("base", f'"{asked.base}" is not a branch or commit that holds this folder.')
                 raise Refused([*reading.problems, problem]) from None
-            folder = Folder(earlier, repository, [earlier / name for name in asked.data + asked.held_out])
         intake = Intake(reading, folder, origin, lab, this_machine(state or Path(scratch)), (path.name, PLAN))
         yield LocalBrief(path, intake, folder)

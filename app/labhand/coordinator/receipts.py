@@ -15,6 +15,7 @@ from labhand.record.layout import run_folder
 from labhand.record.state import Run
 from labhand.record.values import BASELINE, Output, Receipt
 from labhand.rules import budget, results
+from labhand.store import files
 
 MOST_RESULTS_BYTES = 1 << 20
 MOST_OUTPUTS = 200  # hashed and listed
@@ -86,7 +87,7 @@ def _gather_results(attempt: Attempt) -> None:
         source, target = attempt.tree(stage) / RESULTS, attempt.out(stage) / RESULTS
         if _is_readable_file(source) and not os.path.lexists(target) and os.access(target.parent, os.W_OK):
             with source.open("rb") as file:
-                target.write_bytes(file.read(MOST_RESULTS_BYTES + 1))
+                files.replace(target, file.read(MOST_RESULTS_BYTES + 1))
 
 
 def _metrics(place: Workplace, attempt: Attempt, stage: str, seconds: float) -> dict[str, float]:
@@ -128,8 +129,8 @@ def _files(attempt: Attempt) -> Iterator[tuple[str, Path]]:
         for name in sorted(names)
         if Path(folder, name) not in first
     )
-    for files in (first, rest):
-        yield from ((str(file.relative_to(attempt.folder)), file) for file in files if _is_readable_file(file))
+    for group in (first, rest):
+        yield from ((str(file.relative_to(attempt.folder)), file) for file in group if _is_readable_file(file))
 
 
 def _is_readable_file(path: Path) -> bool:

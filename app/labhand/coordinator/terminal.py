@@ -57,10 +57,14 @@ def _open_or_resume(brief: Path, state: StateFolder, lab: Lab, code: Code, say: 
     reading, earlier = local_brief.read(brief, lab), records.load(state.record)
     with local_brief.inspect(brief, reading, lab, state.path) as local:
         if earlier and not (earlier.conclusion and earlier.ended and earlier.conclusion.state == "failed"):
-            same_brief = reading.brief == earlier.brief and local.intake.origin.project == earlier.opened.origin.project
+            as_recorded = redactor(lab)(reading.brief.model_dump_json()) if reading.brief else None
+            same_folder = local.intake.origin.project == earlier.opened.origin.project
+            same_brief = same_folder and as_recorded == earlier.brief.model_dump_json()
             same_files = same_brief and code.tree(local.folder.snapshot(code)) == code.tree(earlier.opened.baseline)
             if same_files or (same_brief and not earlier.ended):
-                if not same_files:
+                if earlier.ended:
+                    say("This campaign has ended, and nothing has changed. Pass another --state to run it afresh.")
+                elif not same_files:
                     say("The project has changed since this campaign began. It goes on with the files as they were.")
                 return Record(state.record, earlier, redactor(lab))
             if not earlier.ended:

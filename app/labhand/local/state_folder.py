@@ -50,14 +50,13 @@ class StateFolder:
 
     def create(self) -> None:
         """The .gitignore keeps a state folder inside a project out of that project's commits."""
-        if (self.path / MARK).exists():
-            return
-        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
+        occupied = self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir()))
+        if occupied and not (self.path / MARK).exists():
             message = "this already holds something else. Give --state a new or an empty folder."
             raise Refused([Problem(str(self.path), None, "", message)])
         self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
         (self.path / MARK).touch()
-        (self.path / ".gitignore").write_text("*\n")
+        files.replace(self.path / ".gitignore", "*\n")
 
     def set_aside(self, campaign: Campaign) -> Path:
         """The record moves last, so a crash in between leaves a campaign whose files can be written again."""
@@ -82,8 +81,8 @@ class StateFolder:
             files.replace(self.path / PULL, pages.pull_request(campaign, links))
 
     def status(self, campaign: Campaign) -> dict[str, object]:
-        present = {key: self.path / name for key, name in (("report", REPORT), ("patch", PATCH))}
-        paths = {key: str(path) if path.exists() else None for key, path in present.items()}
+        names = {"report": REPORT, "patch": PATCH, "unconfirmed_patch": UNCONFIRMED}
+        paths = {key: str(self.path / name) if (self.path / name).exists() else None for key, name in names.items()}
         driver = lease.holder(self.path)
         coordinator = {"host": driver.host, "pid": driver.pid} if driver and driver.is_active() else None
         return {**status.summary(campaign), **paths, "folder": str(self.path), "coordinator": coordinator}

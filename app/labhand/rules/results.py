@@ -16,10 +16,11 @@ class Incomplete(Exception):
 
 def metrics(brief: Brief, results: bytes | None, log: str, seconds: float) -> dict[str, float]:
     needed = [wanted.name for wanted in (brief.metric, *brief.guard) if wanted]
-    found = {} if results is None else _parse(results, needed)
+    elsewhere: dict[str, object] = {WALL_SECONDS: round(float(seconds), 3)}
     if brief.metric and brief.metric.pattern:
-        found[brief.metric.name] = _last_match(brief.metric.pattern, log)
-    found[WALL_SECONDS] = round(seconds, 3)
+        elsewhere[brief.metric.name] = _last_match(brief.metric.pattern, log)
+    found = {} if results is None else _parse(results, [name for name in needed if name not in elsewhere])
+    found |= elsewhere
     numbers = {name: value for name, value in found.items() if isinstance(value, float) and math.isfinite(value)}
     for name in needed:
         if name in found and name not in numbers:
@@ -27,7 +28,7 @@ def metrics(brief: Brief, results: bytes | None, log: str, seconds: float) -> di
         if name not in found and results is None:
             raise Incomplete(f'it wrote no results.json. Write {{"{name}": NUMBER}} to $LABHAND_OUT/results.json')
         if name not in found:
-            others = ", ".join(key[:40] for key in list(found)[:20] if key != WALL_SECONDS) or "nothing"
+            others = ", ".join(key[:40] for key in list(found)[:20] if key not in elsewhere) or "nothing"
             raise Incomplete(f'results.json has no "{name}". It has {others}')
     others_kept = [name for name in numbers if name.isprintable() and len(name) <= 100][:MOST_METRICS]
     return {name: numbers[name] for name in (*needed, *others_kept, WALL_SECONDS)}
@@ -37,7 +38,7 @@ def _parse(results: bytes, needed: list[str]) -> dict[str, object]:
     try:
         found = json.loads(results, parse_int=float, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
-        if not needed:  # a task's file of that name may hold anything
+        if not needed:  # then a file of that name may hold anything
             return {}
         raise Incomplete(f"results.json cannot be read: {error}") from None
     if isinstance(found, dict):

@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from labhand.record.values import Parameter
 
 _BOM = "\ufeff"
+_NOT_YAML = re.compile("[\t\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ANCHOR = re.compile(r"&\S+\s+")
 _YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
@@ -23,12 +24,14 @@ def edit(content: bytes, values: Mapping[str, Parameter], *, is_json: bool) -> b
     try:
         text = content.decode()
         mark, text = (_BOM, text[1:]) if text.startswith(_BOM) else ("", text)
-        # JSON is YAML, apart from tabs, and a space in a tab's place moves nothing.
-        root = YAML(typ="base").compose(text.replace("\t", " ") if is_json else text)
+        # JSON is YAML, apart from a few characters, and a space in their place moves nothing.
+        root = YAML(typ="base").compose(_NOT_YAML.sub(" ", text) if is_json else text)
     except UnicodeDecodeError:
         raise BadConfig("it is not UTF-8 text. Save it as UTF-8") from None
+    except MarkedYAMLError as error:
+        raise BadConfig(f"its line {error.problem_mark.line + 1} cannot be read: {error.problem}") from None
     except YAMLError as error:
-        raise BadConfig(f"it cannot be read: {' '.join(str(error).split())}") from None
+        raise BadConfig(f"it cannot be read: {str(error).splitlines()[0]}") from None
     nodes = {name: _find(root, name) for name in values}
     if len({id(node) for node in nodes.values()}) < len(nodes):
         raise BadConfig("two of the names are aliases of one value. Search only one of them")
@@ -64,4 +67,8 @@ def _yaml(value: Parameter, old: ScalarNode) -> str:
     if isinstance(value, float):  # PyYAML reads 1e-05 as text, and 1.0e-05 as a number
         return re.sub(r"^(-?\d+)e", r"\1.0e", repr(value))
     plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z_][\w./-]*", value) and value.lower() not in _YAML_WORDS
-    return str(value) if plain and not old.style else json.dumps(value, ensure_ascii=False)
+    return str(value) if plain and not old.style else _NOT_YAML.sub(_escaped, json.dumps(value, ensure_ascii=False))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return f"\\u{ord(found[0]):04x}"

@@ -27,7 +27,7 @@ class Code(Repository):
         return self.text("cat-file", "--batch-check=%(objectname)", stdin=names.encode()).split()
 
     def changed(self, before: str, after: str) -> list[str]:
-        return split(self.git("diff-tree", "-rz", "--name-only", "--no-renames", before, after))
+        return split(self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", before, after))
 
     def patch(self, before: str, after: str, prefix: str) -> bytes:
         """`prefix` is the project's place in the user's repository; git skips a path that lacks it, without a word."""
@@ -35,7 +35,7 @@ class Code(Repository):
         return self.git("diff-tree", "-p", "--binary", "--no-renames", *prefixes, before, after)
 
     def readable_diff(self, before: str, after: str) -> str:
-        return self.text("diff-tree", "-p", "--stat", before, after)
+        return self.git("diff-tree", "-p", "--stat", before, after).decode(errors="replace").rstrip()
 
     def checkout(self, commit: str, folder: Path, tags: Mapping[str, str]) -> None:
         """A repository for one turn. It borrows our objects, and we never run git with its .git again."""

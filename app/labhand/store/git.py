@@ -1,6 +1,7 @@
 """Running git on repositories of our own, deaf to the user's configuration and to what a tree asks for."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -68,6 +69,8 @@ class Repository:
         self.path = path
 
     def create(self) -> Self:
+        if not shutil.which("git"):
+            raise Fault("labhand needs git, which is not on PATH. Install it.")
         self.path.parent.mkdir(parents=True, exist_ok=True)
         attributes = self.path / "info" / "attributes"
         with FileLock(self.path.with_suffix(".lock")):

@@ -59,7 +59,10 @@ class Lease:
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with self._lock:
             if (other := holder(self._folder)) and other.is_active():
-                raise LeaseTaken(f"{self._folder} is in use by labhand's process {other.pid} on {other.host}.")
+                message = f"{self._folder} is in use by labhand's process {other.pid} on {other.host}."
+                if other.host != socket.gethostname():
+                    message += f" If that has died, try again in {other.until + SKEW - time.time():.0f} s."
+                raise LeaseTaken(message)
             self._write()
 
     def check(self) -> None:

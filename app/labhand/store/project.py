@@ -1,10 +1,11 @@
 """A project before it is a campaign: a folder on this machine, or a commit."""
 
+import copy
 import mmap
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 from labhand.store import git
 from labhand.store.code import Code
@@ -42,8 +43,9 @@ class Folder:
 
     def __init__(self, path: Path, scratch: Code, leave_out: Iterable[Path] = ()) -> None:
         self.path, self._scratch = path, scratch
-        self._left_out = tuple(f"{place}/" for place in leave_out)
-        self.prefix = self._prefix(path) or ""
+        places = {form for place in leave_out for form in (place.parent.resolve() / place.name, place.resolve())}
+        self._left_out = tuple(f"{place.relative_to(path)}/" for place in places if place.is_relative_to(path))
+        self.prefix = _prefix(path) or ""
         self.files = sorted(set(self._list(path)))
 
     def read(self, path: str) -> bytes:
@@ -63,37 +65,42 @@ class Folder:
     def snapshot(self, code: Code) -> str:
         return code.commit(code.tree_of(self.path, self.files), [], "Baseline\n")
 
-    def export_revision(self, revision: str, folder: Path) -> None:
-        """Writes the folder as it was at a branch or commit of the user's repository."""
-        tree = _users_git(self.path, "rev-parse", "--verify", f"{revision}^{{commit}}").decode().strip()
+    def at(self, revision: str, folder: Path) -> Self:
+        """This folder as it was at a branch or commit of the user's repository, written to `folder`."""
+        commit = _users_git(self.path, "rev-parse", "--verify", f"{revision}^{{commit}}").decode().strip()
         objects = _users_git(self.path, "rev-parse", "--git-path", "objects").decode().strip()
         (self._scratch.path / "objects/info/alternates").write_text(f"{self.path / objects}\n")
-        self._scratch.export(f"{tree}:{self.prefix}", folder)
+        self._scratch.export(tree := f"{commit}:{self.prefix}", folder)
+        earlier = copy.copy(self)
+        earlier.path = folder
+        earlier.files = sorted(earlier._kept(folder, self._scratch.files(tree)))
+        return earlier
 
     def _list(self, folder: Path) -> Iterator[str]:
-        if self._prefix(folder) is None:
-            tracked, untracked = [], self._scratch.unignored(folder)
-        else:
+        tracked, untracked = list[str](), list[str]()
+        if _prefix(folder) is not None:
             tracked = git.split(_users_git(folder, "ls-files", "-zc"))
             untracked = git.split(_users_git(folder, "ls-files", "-zo", "--exclude-standard"))
-        for path in [*tracked, *_without_private(untracked)]:
-            file = folder / path
-            if f"{file}/".startswith(self._left_out):
+        if not (tracked or untracked):  # in no repository, or in one that ignores it
+            untracked = self._scratch.unignored(folder)
+        return self._kept(folder, [*tracked, *_without_private(untracked)])
+
+    def _kept(self, folder: Path, paths: list[str]) -> Iterator[str]:
+        for file in (folder / path for path in paths):
+            if f"{file.relative_to(self.path)}/".startswith(self._left_out):
                 continue
             if file.is_symlink() or file.is_file():
                 yield str(file.relative_to(self.path))
             elif (file / ".git").exists():
                 yield from self._list(file)
 
-    @staticmethod
-    def _prefix(folder: Path) -> str | None:
-        """Where the folder lies in the user's repository; None if in none, or in one that ignores it."""
-        try:
-            prefix = os.fsdecode(_users_git(folder, "rev-parse", "--show-prefix")).removesuffix("\n")
-            listed = not prefix or _users_git(folder, "ls-files", "-zco", "--exclude-standard", "--directory")
-        except git.GitError:
-            return None
-        return prefix if listed else None
+
+def _prefix(folder: Path) -> str | None:
+    """Where the folder lies in the user's repository; None if in none."""
+    try:
+        return os.fsdecode(_users_git(folder, "rev-parse", "--show-prefix")).removesuffix("\n")
+    except git.GitError:
+        return None
 
 
 def _users_git(folder: Path, *arguments: str) -> bytes:

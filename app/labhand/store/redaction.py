@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 
 _SHORTEST = 12  # anything shorter is a placeholder such as "none", and replacing it would mangle ordinary text
+_START = r"(?:\b|(?<=\\[nrt]))"  # of a word, also in JSON, where a line break ends in a letter
 _SHAPES = (
-    r"\bgh[pousr]_[A-Za-z0-9_.-]{30,}",
-    r"\bgithub_pat_\w{30,}",
-    r"\bsk-(?:ant|proj)-[\w-]{30,}",
-    r"\bhf_[A-Za-z0-9]{34}\b",
+    _START + r"gh[pousr]_[A-Za-z0-9_.-]{30,}",
+    _START + r"github_pat_\w{30,}",
+    _START + r"sk-(?:ant|proj)-[\w-]{30,}",
+    _START + r"hf_[A-Za-z0-9]{34}\b",
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[A-Za-z0-9+/=\s]|\\[nr])+(?:-----END [A-Z ]*PRIVATE KEY-----)?",
 )
 

@@ -1,6 +1,7 @@
 """The two charts of an optimization, as SVG. Each point links to its receipt."""
 
 import io
+import warnings
 from collections.abc import Callable
 from statistics import quantiles
 
@@ -27,6 +28,7 @@ matplotlib.rcParams.update(
         "legend.frameon": False,
     }
 )
+warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the browser draws the text, in its own fonts
 
 
 def progress(campaign: Campaign, link: Callable[[str], str]) -> str:
@@ -43,9 +45,10 @@ def progress(campaign: Campaign, link: Callable[[str], str]) -> str:
     for (label, colour), group in groups.items():
         if group:
             heights = [clamp(run.metrics[metric.name], worst) for run in group]
-            fill = [colour if y == run.metrics[metric.name] else "none" for run, y in zip(group, heights, strict=True)]
+            fill = [colour if y == run.metrics[metric.name] else "white" for run, y in zip(group, heights, strict=True)]
             positions = [order[run.id] for run in group]
-            points = axes.scatter(positions, heights, s=20, facecolors=fill, edgecolors=colour, label=label, zorder=3)
+            axes.scatter([], [], s=20, color=colour, label=label)  # the legend would copy a hollow first point
+            points = axes.scatter(positions, heights, s=20, facecolors=fill, edgecolors=colour, zorder=3)
             points.set_urls([link(run.id) for run in group])
     heads = [one for one in campaign.candidates.values() if one.standing == "accepted" and one.screens[0].complete]
     if heads:

@@ -47,6 +47,8 @@ def waiting_for(campaign: Campaign) -> Wait | None:
     if campaign.pause:
         return Wait("a person to resume it", campaign.paused_at)
     runs = campaign.open_runs.values()
+    if runs and campaign.opened.environment == "uv" and not any(run.job for run in campaign.runs.values()):
+        return Wait("uv to build the environment, and the first job to be submitted", min(run.since for run in runs))
     waits = [Wait(f"the {turn.role}'s turn {turn.id}", turn.started) for turn in campaign.open_turns]
     for what, count in Counter(map(run_state, runs)).items():
         since = min(run.since for run in runs if run_state(run) == what)
@@ -97,6 +99,10 @@ def confidence(campaign: Campaign) -> float | None:
     return 1 - 2 * campaign.certification.error if campaign.certification else None
 
 
+def incomplete(campaign: Campaign) -> list[Run]:
+    return [run for run in campaign.runs.values() if run.receipt and run.attempt and not run.complete]
+
+
 def summary(campaign: Campaign) -> dict[str, Any]:
     conclusion, spent, wait = campaign.conclusion, campaign.spent, waiting_for(campaign)
     ending = conclusion or campaign.pause
@@ -112,9 +118,7 @@ def summary(campaign: Campaign) -> dict[str, Any]:
         "log_tail": blamed.log_tail if blamed else None,
         "waiting": wait and {"for": wait.what, "since": wait.since},
         "runs": spent.runs,
-        "incomplete_runs": sum(
-            bool(run.receipt and run.attempt and not run.complete) for run in campaign.runs.values()
-        ),
+        "incomplete_runs": len(incomplete(campaign)),
         "metric": _metric(campaign) if campaign.brief.metric else None,
         "spent": {**spent.cost.model_dump(), "tokens": spent.tokens, "usd": None if spent.unpriced else spent.usd},
         "budget": campaign.brief.budget.model_dump(mode="json"),
