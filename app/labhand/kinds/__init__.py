@@ -6,15 +6,13 @@ from typing import Protocol
 from labhand.kinds import optimize, task
 from labhand.record import events
 from labhand.record.state import Campaign
-from labhand.record.values import Verdict
 from labhand.rules import runs
 
 
 class Kind(Protocol):
-    @property
-    def NO_RESULT(self) -> Verdict: ...
-
     def wants(self, campaign: Campaign, now: float, rng: Random) -> events.Event | None: ...
+
+    def at_deadline(self, campaign: Campaign) -> events.Concluded: ...
 
 
 KINDS: dict[str, Kind] = {"optimize": optimize, "task": task}
@@ -28,7 +26,6 @@ def next_step(campaign: Campaign, now: float, rng: Random) -> events.Event | Non
         busy = campaign.open_runs or campaign.open_turns
         return runs.cancel_open_runs(campaign) if busy else events.Ended()
     kind = KINDS[campaign.brief.kind]
-    step = None if campaign.pause else kind.wants(campaign, now, rng)
-    if now >= campaign.deadline and not isinstance(step, events.Concluded):
-        return events.Concluded(state="done", verdict=kind.NO_RESULT, reason="The deadline passed.")
-    return None if campaign.pause else step or runs.admit(campaign, now)
+    if now >= campaign.deadline:
+        return kind.at_deadline(campaign)
+    return None if campaign.pause else kind.wants(campaign, now, rng) or runs.admit(campaign, now)

@@ -1,15 +1,13 @@
 """`kind: optimize`: measure the baseline, explore, then certify the best candidate."""
 
 from random import Random
-from statistics import fmean
+from statistics import mean
 
 from labhand.crews import CREWS
 from labhand.record import events
 from labhand.record.state import Campaign
-from labhand.record.values import BASELINE, Verdict
-from labhand.rules import budget, certification, comparison, promotion, runs, sizing
-
-NO_RESULT: Verdict = "not-confirmed"
+from labhand.record.values import BASELINE
+from labhand.rules import budget, certification, comparison, promotion, runs
 
 
 def wants(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
@@ -26,9 +24,19 @@ def wants(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
         if step := certification.disagreement(campaign.metric, measured) or _judge(campaign, now):
             return step
         return _plan(campaign, now, rng) if campaign.closed else _explore(campaign, now)
-    if any(run.complete for run in measured):  # the baseline works, so free slots need not wait for its repeats
+    # Once the baseline works, free slots need not wait for its repeats. Nothing is judged yet, so only a few start.
+    if any(run.complete for run in measured) and len(campaign.undecided) < campaign.opened.slots:
         return CREWS[campaign.brief.crew].work(campaign, BASELINE, now)
     return None
+
+
+def at_deadline(campaign: Campaign) -> events.Concluded:
+    """A certification whose runs are all complete has its verdict, even if the campaign was paused since."""
+    if campaign.certification and all(run.complete for run in campaign.certification_runs):
+        step = certification.next_step(campaign, campaign.certification)
+        if isinstance(step, events.Concluded):
+            return step
+    return events.Concluded(state="done", verdict="not-confirmed", reason="The deadline passed.")
 
 
 def _judge(campaign: Campaign, now: float) -> events.Event | None:
@@ -55,21 +63,27 @@ def _review(campaign: Campaign, candidate: str, now: float) -> events.Event | No
 
 
 def _explore(campaign: Campaign, now: float) -> events.Event | None:
-    crew, reserve = CREWS[campaign.brief.crew], budget.reserve(campaign)
-    if now + reserve.seconds >= campaign.deadline:
-        return events.ExplorationClosed(reason="the deadline is near")
-    reason = _target_met(campaign) or crew.why_done(campaign) or budget.shortage(campaign, now, reserve)
-    if not reason:
+    crew = CREWS[campaign.brief.crew]
+    reason = _target_met(campaign) or crew.why_done(campaign)
+    if not (reason := reason or budget.shortage(campaign, now, budget.reserve(campaign))):
         return crew.work(campaign, campaign.head, now)
+    if _has_contender(campaign) and now + budget.time_to_certify(campaign) >= campaign.deadline:
+        return events.ExplorationClosed(reason=reason)  # without waiting for what is open
     busy = campaign.open_runs or campaign.undecided or campaign.open_turns
     return None if busy else events.ExplorationClosed(reason=reason)
+
+
+def _has_contender(campaign: Campaign) -> bool:
+    """Whether closing now would leave something to certify. Only a crew with no critic accepts after closing."""
+    leading = any(candidate.screens[0].complete for candidate in campaign.undecided.values())
+    return campaign.head != BASELINE or (leading and not CREWS[campaign.brief.crew].ROLES)
 
 
 def _target_met(campaign: Campaign) -> str | None:
     metric = campaign.metric
     if metric.target is None or campaign.head == BASELINE:
         return None
-    best = fmean(comparison.values(campaign.candidates[campaign.head].screens, metric.name))
+    best = mean(comparison.values(campaign.candidates[campaign.head].screens, metric.name))
     return "the target is met on the shared seeds" if comparison.gain(metric, metric.target, best) >= 0 else None
 
 
@@ -79,8 +93,8 @@ def _plan(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
         return runs.cancel_open_runs(campaign)
     if campaign.head == BASELINE:
         reason = f"No candidate was kept, so there was nothing to certify. Exploring ended as {campaign.closed.reason}."
-    elif (pairs := budget.affordable_pairs(campaign, now)) < sizing.fewest_pairs(campaign.metric):
-        reason = f"Too little budget or time was left to certify {campaign.head}."
-    else:
+    elif pairs := budget.affordable_pairs(campaign, campaign.candidates[campaign.head], now):
         return certification.plan(campaign, pairs, rng)
-    return events.Concluded(state="done", verdict=NO_RESULT, reason=reason)
+    else:
+        reason = f"Too little budget or time was left to certify {campaign.head}."
+    return events.Concluded(state="done", verdict="not-confirmed", reason=reason)

@@ -5,10 +5,9 @@ from random import Random
 from labhand.crews import CREWS
 from labhand.record import events
 from labhand.record.state import Campaign, Candidate
-from labhand.record.values import Verdict
-from labhand.rules import runs
+from labhand.record.values import BASELINE
+from labhand.rules import budget, runs
 
-NO_RESULT: Verdict = "not-accepted"
 MOST_RETURNS = 5
 
 
@@ -20,17 +19,29 @@ def wants(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
         return _check(campaign, output) if output.standing == "screening" else crew.review(campaign, output, now)
     if campaign.open_turns:
         return None
-    returns = sum(candidate.standing == "dropped" for candidate in campaign.candidates.values())
-    reason = crew.why_done(campaign)
-    if reason and campaign.finished and campaign.finished.candidate == campaign.head:
-        return events.Concluded(state="done", verdict="accepted", reason="The critic accepted the output.")
-    if returns >= MOST_RETURNS:
-        reason = f"it was sent back {returns} times"
-    if not reason:
+    if not (reason := _why_over(campaign, now) or crew.why_done(campaign)):
         return crew.work(campaign, next(reversed(campaign.candidates)), now)
-    if campaign.open_runs:
-        return None
-    return events.Concluded(state="done", verdict=NO_RESULT, reason=f"No output was accepted: {reason}.")
+    return None if campaign.open_runs else _conclusion(campaign, f"No output was accepted: {reason}.")
+
+
+def at_deadline(campaign: Campaign) -> events.Concluded:
+    return _conclusion(campaign, "The deadline passed.")
+
+
+def _conclusion(campaign: Campaign, otherwise: str) -> events.Concluded:
+    """An accepted output stands, even if later guidance began a new version that was never accepted."""
+    if campaign.head != BASELINE:
+        return events.Concluded(state="done", verdict="accepted", reason="The critic accepted the output.")
+    return events.Concluded(state="done", verdict="not-accepted", reason=otherwise)
+
+
+def _why_over(campaign: Campaign, now: float) -> str | None:
+    returns = sum(candidate.standing == "dropped" for candidate in campaign.candidates.values())
+    if returns >= MOST_RETURNS:
+        return f"it was sent back {returns} times"
+    if campaign.brief.checks and (why := budget.shortage(campaign, now, budget.Reserve())):
+        return f"its checks cannot be run, as {why}"
+    return None
 
 
 def _check(campaign: Campaign, output: Candidate) -> events.Event | None:

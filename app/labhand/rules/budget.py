@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from labhand.brief.model import Resources
 from labhand.record.state import Campaign, Candidate
 from labhand.record.values import Cost, Role
-from labhand.rules import sizing
+from labhand.rules import pace, sizing
 
-HEADROOM = 1.25  # on measured durations
 IMPLEMENTER_SHARE = 0.9  # of dollars and tokens; the rest is kept for the critic
+LAST_CHANCE = 0.6  # estimates err long, so the fewest pairs are tried if this share of them fits
+NOTHING = Cost()
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,15 @@ def overdrawn(campaign: Campaign, more_seconds: float) -> str | None:
     return None
 
 
-def shortage(campaign: Campaign, now: float, reserve: Reserve, runs: int = 1) -> str | None:
-    """Why so many more runs cannot be requested. It may clear when open runs give back what they did not use."""
-    if len(campaign.runs) + runs + reserve.runs > campaign.brief.budget.runs:
+def shortage(campaign: Campaign, now: float, reserve: Reserve) -> str | None:
+    """Why one more run cannot be requested. It may clear when open runs give back what they did not use."""
+    runs = len(campaign.open_runs) + 1
+    if len(campaign.runs) + 1 + reserve.runs > campaign.brief.budget.runs:
         return "the budget of runs is spent"
-    if now + runs * _turnaround(campaign) + reserve.seconds >= campaign.deadline:
+    turnaround = pace.of(campaign, campaign.candidates[campaign.head]).turnaround
+    if now + math.ceil(runs / campaign.opened.slots) * turnaround + reserve.seconds >= campaign.deadline:
         return "the deadline is near"
-    held = (len(campaign.open_runs) + 1) * campaign.opened.longest_hold + reserve.held
-    return overdrawn(campaign, held + (runs - 1) * _usual_hold(campaign, campaign.baseline))
+    return overdrawn(campaign, runs * campaign.opened.longest_hold + reserve.held)
 
 
 def may_spend(campaign: Campaign, role: Role) -> bool:
@@ -53,48 +55,53 @@ def may_spend(campaign: Campaign, role: Role) -> bool:
 
 
 def reserve(campaign: Campaign) -> Reserve:
-    """What is kept back: an optimization's certification, or the run of a task's checks."""
-    if campaign.brief.metric:
-        return _reserve_for(campaign, 2 * _planned_pairs(campaign))
-    return _reserve_for(campaign, 1) if campaign.brief.checks else Reserve()
+    """What is kept back: the run of a task's checks, or a certification of the slowest candidate that may win."""
+    if not campaign.brief.metric:
+        return Reserve(1, campaign.opened.longest_hold) if campaign.brief.checks else Reserve()
+    contenders = (campaign.candidates[campaign.head], *campaign.undecided.values())
+    usual = pace.of(campaign, max(contenders, key=lambda candidate: pace.held(campaign, candidate)))
+    kept = _needed(campaign, usual, _planned_pairs(campaign, usual))
+    if not any(run.purpose == "screen" for run in campaign.runs.values()):
+        return Reserve(kept.runs)  # however short the hours or the time, one idea is tried
+    return Reserve(kept.runs, kept.held, kept.seconds + usual.turnaround + pace.review(campaign))
 
 
-def affordable_pairs(campaign: Campaign, now: float) -> int:
-    """The planned number of pairs, or as many as still fit."""
-    for pairs in range(_planned_pairs(campaign), 0, -1):
-        needed = _reserve_for(campaign, 2 * pairs)
-        in_time = now + needed.seconds / HEADROOM**2 < campaign.deadline
+def time_to_certify(campaign: Campaign) -> float:
+    """The head's certification, and a round to spare for stragglers and for cancelling what is still open."""
+    usual = pace.of(campaign, campaign.candidates[campaign.head])
+    return _needed(campaign, usual, _planned_pairs(campaign, usual)).seconds + usual.turnaround
+
+
+def affordable_pairs(campaign: Campaign, candidate: Candidate, now: float) -> int:
+    """The planned number of pairs, or as many as still fit, or 0."""
+    usual, fewest = pace.of(campaign, candidate), sizing.fewest_pairs(campaign.metric)
+    hopeful = pace.Pace(usual.hold * LAST_CHANCE, usual.hold * LAST_CHANCE)  # and no queue
+    for pairs in range(_planned_pairs(campaign, usual), fewest - 1, -1):
+        needed = _needed(campaign, usual if pairs > fewest else hopeful, pairs)
         enough_runs = campaign.spent.runs + needed.runs <= campaign.brief.budget.runs
-        if in_time and enough_runs and not overdrawn(campaign, needed.held):
+        if enough_runs and now + needed.seconds < campaign.deadline and not overdrawn(campaign, needed.held):
             return pairs
     return 0
 
 
-def _planned_pairs(campaign: Campaign) -> int:
-    budget, resources = campaign.brief.budget, campaign.brief.resources
-    hours = _usual_hold(campaign, campaign.baseline) / 3600
-    bought = [budget.runs, budget.cpu_hours / (resources.cpus * hours)]
-    if resources.gpus:
-        bought.append(budget.gpu_hours / (resources.gpus * hours))
-    if turnaround := _turnaround(campaign):
-        bought.append(budget.deadline * campaign.opened.slots / turnaround)
-    return sizing.pairs(campaign.metric, int(min(bought)))
+def _planned_pairs(campaign: Campaign, usual: pace.Pace) -> int:
+    """From the runs that the tightest budget buys. Two whole limits and three rounds are margins, and buy none."""
+    budget, opened = campaign.brief.budget, campaign.opened
+    by_hours = (_seconds_left(campaign, NOTHING) - 2 * opened.longest_hold) / usual.hold
+    by_time = (budget.deadline / usual.turnaround - 3) * opened.slots
+    return sizing.pairs(campaign.metric, int(min(budget.runs, by_hours, by_time)))
 
 
-def _reserve_for(campaign: Campaign, runs: int) -> Reserve:
-    """Sized from measured runs, except that the last one must still be able to reserve its whole limit."""
-    usual = (_usual_hold(campaign, campaign.baseline) + _usual_hold(campaign, campaign.candidates[campaign.head])) / 2
-    rounds = math.ceil(runs / campaign.opened.slots)
-    return Reserve(runs, (runs - 1) * usual + campaign.opened.longest_hold, rounds * _turnaround(campaign) * HEADROOM)
+def _needed(campaign: Campaign, usual: pace.Pace, pairs: int) -> Reserve:
+    """Each run reserves its whole limit: the last must still be able to, and with few hours left few run at once."""
+    longest, before_last = campaign.opened.longest_hold, (2 * pairs - 1) * usual.hold
+    spare = _seconds_left(campaign, campaign.spent.cost) - before_last
+    at_once = max(1, min(campaign.opened.slots, int(spare / longest)))
+    return Reserve(2 * pairs, before_last + longest, math.ceil(2 * pairs / at_once) * usual.turnaround)
 
 
-def _usual_hold(campaign: Campaign, candidate: Candidate) -> float:
-    longest, cpus = campaign.opened.longest_hold, campaign.brief.resources.cpus
-    held = [run.receipt.cost.cpu_hours * 3600 / cpus for run in candidate.screens if run.receipt]
-    return min(longest, max(*held, 0.01) * HEADROOM) if held else longest
-
-
-def _turnaround(campaign: Campaign) -> float:
-    """From admission to receipt, the scheduler's queue included."""
-    runs = campaign.baseline.screens + campaign.candidates[campaign.head].screens
-    return max((run.since - run.admitted_at for run in runs if run.complete), default=0) * HEADROOM
+def _seconds_left(campaign: Campaign, spent: Cost) -> float:
+    """For how long the budgets of hours can still hold one run's resources."""
+    resources, budget = campaign.brief.resources, campaign.brief.budget
+    on_gpus = (budget.gpu_hours - spent.gpu_hours) / resources.gpus if resources.gpus else math.inf
+    return 3600 * min(on_gpus, (budget.cpu_hours - spent.cpu_hours) / resources.cpus)

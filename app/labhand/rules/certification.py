@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from random import Random
 from statistics import fmean
 
@@ -61,9 +62,20 @@ def interval(metric: Metric, before: Sequence[float], after: Sequence[float], er
     count, gain = len(gains), fmean(gains)
     # A candidate that ignores the seed is one draw, however often it is run, so its luck does not average out.
     variance_factor = 1 / count + (len(set(after)) == 1)
-    margin = float(stdtrit(count - 1, 1 - error)) * comparison.spread(gains) * math.sqrt(variance_factor)
+    spread = max(comparison.spread(gains), _least_spread([*before, *after]) if metric.noise == "seed" else 0)
+    margin = float(stdtrit(count - 1, 1 - error)) * spread * math.sqrt(variance_factor)
     margin = max(margin, ROUNDING * abs(fmean(before)))
     return Interval(baseline=fmean(before), candidate=fmean(after), gain=gain, low=gain - margin, high=gain + margin)
+
+
+def _least_spread(values: Sequence[float]) -> float:
+    """A metric that moves in steps can give equal gains by chance, which would look like no noise at all.
+
+    With this floor a gain of one step in every pair takes six pairs, as in a sign test.
+    """
+    rounding = ROUNDING * max(map(abs, values))
+    steps = (high - low for low, high in pairwise(sorted(values)))
+    return min((step for step in steps if step > rounding), default=0) / math.sqrt(2)
 
 
 def _verdict(campaign: Campaign, planned: events.CertificationPlanned) -> events.Concluded:

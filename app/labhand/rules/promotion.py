@@ -8,7 +8,7 @@ from statistics import fmean
 
 from labhand.record import events
 from labhand.record.state import Campaign, Candidate
-from labhand.record.values import Standing
+from labhand.record.values import BASELINE, Standing
 from labhand.rules import budget, comparison, runs
 
 
@@ -21,18 +21,21 @@ def screen(campaign: Campaign, candidate: Candidate, now: float) -> events.Event
     last = candidate.screens[-1]
     if not last.receipt:
         return None
-    if not last.complete:
+    cut_short = last.receipt.status == "cancelled" and len(candidate.screens) > 1  # its earlier seeds still count
+    if not (last.complete or cut_short):
         return _judged(candidate, "dropped", f"{last.id} is incomplete: {last.receipt.problem}")
     if objection := _objection(campaign, candidate):
         return _judged(candidate, "dropped", objection)
-    if len(candidate.screens) < seeds_needed(campaign) and not campaign.closed:
+    if len(candidate.screens) < seeds_needed(campaign) and not (campaign.closed or cut_short):
         if not budget.shortage(campaign, now, budget.reserve(campaign)):
             return runs.next_screen(campaign, candidate)
         if campaign.open_runs:
             return None
     leads = _leads(campaign, candidate)
-    if fmean(leads) <= comparison.spread(leads) / math.sqrt(len(leads)):
+    if fmean(leads) <= _margin(campaign, leads):
         return _judged(candidate, "dropped", f"its lead over {campaign.head} is within the noise")
+    if campaign.head != BASELINE and not budget.affordable_pairs(campaign, candidate, now):
+        return _judged(candidate, "dropped", "too little budget or time is left to certify it")
     return _judged(candidate, "passed", f"ahead of {campaign.head} on the shared seeds")
 
 
@@ -45,8 +48,15 @@ def overtaken(campaign: Campaign, candidate: Candidate) -> events.CandidateJudge
 def _objection(campaign: Campaign, candidate: Candidate) -> str | None:
     if fmean(_leads(campaign, candidate)) <= 0:
         return f"no better than {campaign.head}"
-    baseline = campaign.baseline.screens[: len(candidate.screens)]
+    baseline = campaign.baseline.screens[: sum(run.complete for run in candidate.screens)]
     return comparison.broken_guard(campaign.brief.guard, baseline, candidate.screens)
+
+
+def _margin(campaign: Campaign, leads: list[float]) -> float:
+    """One standard error. A single seed has none, so to replace a candidate it must clear the baseline's spread."""
+    if len(leads) == 1 and campaign.head != BASELINE:
+        return comparison.spread(comparison.values(campaign.baseline.screens, campaign.metric.name))
+    return comparison.spread(leads) / math.sqrt(len(leads))
 
 
 def _leads(campaign: Campaign, candidate: Candidate) -> list[float]:

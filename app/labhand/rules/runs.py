@@ -49,11 +49,13 @@ def admit(campaign: Campaign, now: float) -> events.Event | None:
     if not queued or active >= campaign.opened.slots:
         return None
     run, resources, hold = queued[0], campaign.brief.resources, campaign.opened.longest_hold
-    refusal = budget.overdrawn(campaign, (active + 1) * hold)
+    explores_again = run.attempt and run.purpose in ("screen", "smoke", "task")  # its request paid for one attempt
+    refusal = budget.overdrawn(campaign, (active + 1) * hold + (budget.reserve(campaign).held if explores_again else 0))
     if not run.attempt and campaign.spent.runs >= campaign.brief.budget.runs:
         refusal = "the budget of runs is spent"
     if refusal:
-        return None if active else _withdraw(run, f"it never started, as {refusal}")
+        outcome = "it was lost, and not tried again" if run.attempt else "it never started"
+        return None if active else _withdraw(run, f"{outcome}, as {refusal}")
     seconds = min(resources.time, max(campaign.deadline - now, 1))
     return events.RunAdmitted(run=run.id, seconds=seconds, reservation=budget.cost_of(resources, hold))
 

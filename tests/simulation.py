@@ -1,0 +1,194 @@
+"""Drives the product's own rules and fold on a virtual clock, in a world of simulated runs, trials and turns."""
+
+import functools
+import heapq
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from cluster_runner.site import Site
+from labhand import kinds
+from labhand.brief import parse
+from labhand.record import events, fold
+from labhand.record.values import BASELINE, Origin, Receipt
+from labhand.rules import budget, certification, runs, sizing
+from tests import toy
+
+SEARCH, SOLO, TASK = toy.SEARCH, toy.OPTIMIZE, toy.TASK
+PAIR_NOISE = 2**0.5  # of a world's default noise
+TURN_TOKENS = 1000
+LONGEST_IDLE = 10  # seconds with nothing under way; longer than any back-off
+
+
+def eager(simulation, turn):
+    """An implementer with a new idea in every turn. Given a task, it runs one job and then hands in its work."""
+    campaign = simulation.campaign
+    if campaign.brief.metric:
+        if not simulation.request(runs.next_screen(campaign, simulation.propose(), turn.id)):
+            simulation.emit(events.WorkFinished(turn=turn.id, summary="No run is left."))
+    elif not campaign.open_runs:
+        output = simulation.propose()
+        job = runs.request(campaign, output, "task", runs.spec(campaign, output, 1, command="make"), turn.id)
+        if len(campaign.turns) > 1 or not simulation.request(job):
+            simulation.emit(events.WorkFinished(turn=turn.id, summary="Done.", candidate=output.id))
+
+
+def accepting(simulation, turn, standing="accepted"):
+    simulation.emit(events.CandidateJudged(candidate=turn.candidate, standing=standing, reason="Read.", turn=turn.id))
+
+
+def rejecting(simulation, turn):
+    accepting(simulation, turn, "dropped")
+
+
+@dataclass(frozen=True)
+class World:
+    """Ideas are numbered from 1, and 0 is the baseline. A role is a function that acts, and may return an ending."""
+
+    loss: Callable = lambda idea, seed, rng: rng.gauss(0, 1)
+    accuracy: Callable = lambda idea: 0.95
+    seconds: Callable = lambda idea, rng: 10
+    wait: Callable = lambda run, rng: 0  # from admission to start
+    status: Callable = lambda run, rng: "complete"
+    ideas: int | None = None  # in the search's space
+    implementer: Callable = eager
+    critic: Callable = accepting
+    turn_seconds: float = 5
+    outside: tuple = ()  # (time, event), from people
+    site: str = "workstation"
+
+
+def gaining(gain, noise=lambda rng: rng.gauss(0, 1)):
+    """A world's loss, from each idea's true gain."""
+    return lambda idea, seed, rng: noise(rng) - (gain(idea) if idea else 0)
+
+
+@functools.cache
+def _brief(text):
+    reading = parse(text)
+    assert not reading.problems, reading.problems
+    return reading.brief
+
+
+def simulate(settings, world, seed=0, watch=None, **changes):
+    """The campaign once it has ended. `watch` sees the state after every event."""
+    return Simulation(_brief(toy.brief(settings, **changes)), world, Random(seed), watch).run()
+
+
+class Simulation:
+    def __init__(self, brief, world, rng, watch):
+        self.world, self.rng, self.watch, self.now = world, rng, watch, 0.0
+        self._site = Site(world.site, world.site, Path())
+        opened = events.Opened(
+            id="simulated",
+            title=brief.title,
+            brief=brief,
+            origin=Origin(project="toy"),
+            baseline="0",
+            cluster=world.site,
+            slots=brief.slots or 1,
+            longest_hold=self._site.longest_hold(brief.resources.time),
+            seeds=rng.sample(certification.SEED_RANGE, sizing.shared_seeds(brief.metric, brief.budget.runs)),
+        )
+        self.campaign = fold.begin(opened, self.now)
+        self._agenda, self._order, self._starts = [], itertools.count(), {}
+        self._outside = sorted(world.outside, key=lambda planned: planned[0])
+
+    def run(self):
+        campaign = self.campaign
+        while True:
+            while step := kinds.next_step(campaign, self.now, self.rng):
+                self.emit(step)
+            if campaign.ended:
+                return campaign
+            self._advance()
+
+    def emit(self, event):
+        fold.apply(self.campaign, event, self.now)
+        if self.watch:
+            self.watch(self.campaign, event)
+        match event.type:
+            case "run-admitted":
+                self._submit(self.campaign.runs[event.run], event)
+            case "cancel-requested":
+                run = self.campaign.runs[event.run]
+                self._after(1, self._end, run, run.admission, "cancelled")
+            case "trial-wanted":
+                self._after(0.05, self._suggest)
+            case "turn-started":
+                self._after(self.world.turn_seconds, self._play, self.campaign.turns[event.turn])
+            case "concluded" | "exploration-closed":
+                for turn in self.campaign.open_turns:
+                    self.emit(events.TurnEnded(turn=turn.id, ending="interrupted"))
+
+    def propose(self):
+        idea = len(self.campaign.candidates)
+        self.emit(events.CandidateProposed(candidate=f"c{idea}", commit=str(idea), parent=BASELINE, title="An idea"))
+        return self.campaign.candidates[f"c{idea}"]
+
+    def request(self, request):
+        """As the implementer's tool does. Says whether the run was queued."""
+        if budget.shortage(self.campaign, self.now, budget.reserve(self.campaign)):
+            return False
+        self.emit(request)
+        return True
+
+    def _advance(self):
+        """To the next thing that happens, or the loop's next tick if that comes first."""
+        campaign = self.campaign
+        tick = campaign.brief.budget.deadline / 500
+        if not (campaign.pause or campaign.trial_wanted or campaign.open_turns or self._jobs()):
+            assert self.now - campaign.updated_at < LONGEST_IDLE, "the campaign hangs, with nothing under way"
+            tick = 1
+        due = [queue[0][0] for queue in (self._agenda, self._outside) if queue]
+        self.now = min([self.now + tick, *due, *([] if campaign.conclusion else [campaign.deadline])])
+        if self._agenda and self._agenda[0][0] == self.now:
+            heapq.heappop(self._agenda)[2]()
+        elif self._outside and self._outside[0][0] == self.now:
+            _, event = self._outside.pop(0)
+            if not campaign.conclusion:
+                self.emit(event)
+
+    def _jobs(self):
+        return any(run.admission for run in self.campaign.open_runs.values())
+
+    def _after(self, seconds, action, *arguments):
+        heapq.heappush(self._agenda, (self.now + seconds, next(self._order), functools.partial(action, *arguments)))
+
+    def _submit(self, run, admission):
+        world, rng = self.world, self.rng
+        wait, seconds, status = world.wait(run, rng), world.seconds(int(run.spec.commit), rng), world.status(run, rng)
+        if seconds > admission.seconds:  # killed as late as the site allows
+            seconds, status = self._site.longest_hold(admission.seconds), "incomplete"
+        self._starts[run.id] = self.now + wait
+        self._after(wait + seconds, self._end, run, admission, status)
+
+    def _end(self, run, admission, status):
+        if run.admission is not admission:
+            return
+        idea, metrics, started = int(run.spec.commit), {}, self._starts[run.id]
+        if status == "complete":
+            metrics = {"loss": self.world.loss(idea, run.spec.seed, self.rng), "accuracy": self.world.accuracy(idea)}
+        cost = budget.cost_of(self.campaign.brief.resources, max(self.now - started, 0))
+        problem, started = "" if metrics else f"it was {status}", started if started <= self.now else None
+        receipt = Receipt(status=status, problem=problem, metrics=metrics, started=started, ended=self.now, cost=cost)
+        self.emit(runs.ended(run, receipt))
+
+    def _suggest(self):
+        if not self.campaign.trial_wanted:
+            return
+        if len(self.campaign.candidates) - 1 == self.world.ideas:
+            self.emit(events.WorkFinished(summary="every point of the search space was tried"))
+        else:
+            self.propose()
+
+    def _play(self, turn):
+        if turn.ended is not None:
+            return
+        ending = "out-of-budget"
+        if budget.may_spend(self.campaign, turn.role):
+            self.emit(events.ModelUsed(turn=turn.id, input_tokens=TURN_TOKENS, output_tokens=0, usd=0.01))
+            ending = getattr(self.world, turn.role)(self, turn) or "ended"
+        self.emit(events.TurnEnded(turn=turn.id, ending=ending))
