@@ -9,13 +9,14 @@ from labhand.coordinator import issue_brief
 from labhand.coordinator.floor import Address, Floor
 from labhand.coordinator.workplace import Workplace
 from labhand.github import comments, members
-from labhand.github.api import GitHubError, Later
+from labhand.github.api import Later
 from labhand.github.branches import Branch, Branches, ForeignRecord, record_branch
 from labhand.github.inbox import Issue
 from labhand.github.outbox import STATUS, Outbox
 from labhand.github.thread import Thread
-from labhand.reading.problems import Refused
+from labhand.reading.problems import Fault, Refused
 from labhand.record import events
+from labhand.store.git import GitError
 from labhand.store.journal import DamagedRecord
 from labhand.views import pages
 
@@ -55,7 +56,7 @@ class Desk:
             except Later as later:
                 wait = later.seconds
             except Exception as error:
-                known = isinstance(error, GitHubError)
+                known = isinstance(error, Fault)
                 log.warning(
                     "issue not brought up to date", issue=self._address.issue, error=str(error), exc_info=not known
                 )
@@ -139,11 +140,15 @@ class Desk:
             await thread.react("eyes")
         if place := await issue_brief.restore(floor, self._branches, address):
             return place
-        if status and not pages.is_invalid_brief(status):
+        if status and not status.endswith(pages.NOT_STARTED):
             raise DamagedRecord(
                 f"This campaign was started, but its record is neither on the cluster nor at "
                 f"{record_branch(address.issue)}. Restore that branch, or open a new issue."
             )
         if not issue.is_open or not await members.is_member(thread.repository, floor.lab.members, issue.author):
             return None
-        return await issue_brief.open_campaign(floor, thread, address, issue)
+        try:
+            return await issue_brief.open_campaign(floor, thread, address, issue)
+        except (GitError, OSError) as error:
+            await thread.put(STATUS, pages.cannot_start(str(error)))
+            raise

@@ -1,6 +1,7 @@
 """The host for `labhand serve`: every campaign of a lab, steered from GitHub."""
 
 import asyncio
+import shutil
 import signal
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -112,7 +113,9 @@ class Service:
         return issue.is_open and (LABEL in issue.labels or brief.looks_like_brief(issue.body))
 
     def _watch(self, repository: Repository) -> Watched:
-        mirror = Mirror(self._state / f"{repository.id}.git", self._record_key).create()
+        path = self._state / f"{repository.id}.git"
+        shutil.rmtree(path, ignore_errors=True)  # an old one may lean on objects that the cluster no longer has
+        mirror = Mirror(path, self._record_key).create()
         mirror.borrow(code_of(site, repository.id) for site in self._floor.lab.clusters.values())
         branches = Branches(repository, mirror)
         watched = self._watched[repository.id] = Watched(branches, asyncio.create_task(branches.keep_pushing()))

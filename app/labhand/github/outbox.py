@@ -19,6 +19,7 @@ class Outbox:
     def __init__(self, thread: Thread, branch: Branch, emit: Callable[[events.Event], None]) -> None:
         self._thread, self._branch, self._emit = thread, branch, emit
         self._headline: object = None
+        self._pull_trouble = ""
         self._next_edit, self._interval = 0.0, FIRST_INTERVAL
 
     @property
@@ -35,6 +36,10 @@ class Outbox:
         return "running" if publishing else status.state(campaign)
 
     @property
+    def _trouble(self) -> str:
+        return self._branch.trouble or self._pull_trouble
+
+    @property
     def _record_is_up(self) -> bool:
         return self._branch.pushed >= self._campaign.ended_seq > 0
 
@@ -42,12 +47,16 @@ class Outbox:
         """People first. Raises `Later` when some of it has to wait."""
         campaign, thread = self._campaign, self._thread
         await self._answer()
+        if campaign.ended and not (self._record_is_up or self._branch.trouble):
+            return  # the push that is under way calls again
         if self._record_is_up and campaign.result and not campaign.pull and self._branch.result:
-            await self._open_pull(campaign.result.commit)
+            await self._try_to_open_pull(campaign.result.commit)
         await thread.label(self.state, campaign.brief.kind)
         await thread.post(STATUS, self._status())
         await self._notify()
         await self._update_status()
+        if self._pull_trouble:
+            raise Later(PROGRESS_INTERVAL)
 
     async def _answer(self) -> None:
         campaign, thread = self._campaign, self._thread
@@ -75,7 +84,7 @@ class Outbox:
     async def _update_status(self) -> None:
         campaign, body = self._campaign, self._status()
         given = sum(bool(guidance.given_in) for guidance in campaign.guidance.values())
-        headline = (self.state, status.phase(campaign), len(campaign.guidance), given, bool(self._branch.trouble))
+        headline = (self.state, status.phase(campaign), len(campaign.guidance), given, bool(self._trouble))
         if not self._thread.shows(STATUS, body):
             routine = headline == self._headline
             if routine and (wait := self._next_edit - time.monotonic()) > 0:
@@ -85,13 +94,24 @@ class Outbox:
             self._next_edit = time.monotonic() + self._interval
         self._headline = headline
 
+    async def _try_to_open_pull(self, commit: str) -> None:
+        try:
+            await self._open_pull(commit)
+            self._pull_trouble = ""
+        except GitHubError as error:
+            if error.status not in (403, 404, 409, 422):
+                raise
+            self._pull_trouble = f"The pull request cannot be opened yet. {error}"
+
     async def _open_pull(self, commit: str) -> None:
         campaign, repository = self._campaign, self._thread.repository
         head, path = result_branch(campaign), f"{repository.path}/pulls"
         found = await repository.api.get(path, head=f"{repository.name.partition('/')[0]}:{head}", state="all")
         if not (pull := next((one for one in found if one["user"]["login"] == repository.bot), None)):
             if self._branch.result != commit:
-                raise GitHubError(f"The branch {head} holds someone else's commits. Delete it, and restart labhand.")
+                raise GitHubError(
+                    f"The branch {head} holds someone else's commits. Delete it and restart labhand.", 409
+                )
             request = {
                 "title": text.inert(text.clip(campaign.opened.title, 200)),
                 "head": head,
@@ -111,7 +131,7 @@ class Outbox:
             raise
 
     def _status(self) -> str:
-        return pages.status_comment(self._campaign, self._links(), self._branch.trouble)
+        return pages.status_comment(self._campaign, self._links(), self._trouble)
 
     def _notice(self, name: str, **facts: object) -> str:
         return pages.notice(name, self._campaign, self._links(), **facts)

@@ -13,6 +13,7 @@ from labhand.record.state import Campaign, Run
 from labhand.views import status
 from labhand.views.render import render
 
+NOT_STARTED = "\n<!-- not started -->"  # ends a status comment for as long as its issue has no campaign
 LONGEST_BODY = 60_000  # GitHub takes 65,536 characters
 
 
@@ -34,11 +35,11 @@ def status_comment(campaign: Campaign, links: Links, trouble: str = "") -> str:
 
 
 def invalid_brief(problems: Sequence[Problem]) -> str:
-    return _body("invalid", problems=problems)
+    return _body("invalid", problems=problems) + NOT_STARTED
 
 
-def is_invalid_brief(body: str) -> bool:
-    return invalid_brief([]).strip() in body
+def cannot_start(reason: str) -> str:
+    return _body("cannot-start", reason=reason) + NOT_STARTED
 
 
 def lost_record(reason: str) -> str:

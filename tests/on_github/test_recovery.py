@@ -1,0 +1,131 @@
+import shutil
+import subprocess
+
+import pytest
+
+from tests import toy
+from tests.on_github.conftest import BOT
+from tests.scripts import tries
+
+pytestmark = pytest.mark.slow
+BRIEF = toy.brief(toy.OPTIMIZE, budget="{runs: 24}")
+
+
+def forge(lab, issue):
+    """Someone with write access puts a commit of their own on the record's branch, signature and all."""
+    branch = f"refs/heads/labhand/record-{issue.number}"
+    message = lab.repo.git("log", "-1", "--format=%B", branch)
+    forged = lab.repo.git("commit-tree", "main^{tree}", "-p", branch, input=message.encode())
+    lab.repo.git("update-ref", branch, forged)
+    return forged
+
+
+def test_a_coordinator_with_an_empty_disk_carries_on_from_the_records_branch(lab, slurm):
+    lab.script = tries(2, 3)
+    issue = lab.with_project(toy.files(sleep=1)).on_slurm().start().open_issue(BRIEF)
+    lab.until(lambda: issue.campaign and issue.campaign.certification)
+    lab.stop()
+    before = issue.campaign
+    assert before.open_runs
+    for folder in (lab.disk, lab.root / "campaigns", lab.root / "repositories"):  # only the jobs' own folders stay
+        shutil.rmtree(folder)
+
+    lab.start()
+    issue.reaches("in-review").says("**Improved.**")
+
+    after = issue.campaign
+    assert (after.opened.id, after.certification) == (before.opened.id, before.certification)
+    assert lab.repo.git("rev-parse", issue.pull.head) == before.candidates["c2"].commit
+
+    def names():
+        listed = subprocess.run(["sacct", "-nPX", "-o", "jobname"], capture_output=True, text=True).stdout
+        return [name for name in listed.split() if after.opened.id in name]
+
+    toy.eventually(lambda: len(names()) >= len(after.runs))
+    assert len(names()) == len(set(names())) == len(after.runs)
+    assert len(issue.bot_comments) == 2
+
+
+def test_kill_9_and_a_wiped_disk_repeat_nothing(lab):
+    issue = lab.with_project(toy.files(sleep=0.5)).start().open_issue(toy.brief(toy.SEARCH))
+    for runs in (1, 6, 14):
+        lab.until(lambda runs=runs: issue.campaign and issue.campaign.spent.runs >= runs)
+        lab.kill()
+        shutil.rmtree(lab.disk, ignore_errors=True)
+        lab.start()
+    issue.reaches("in-review").says("**Improved.**")
+
+    logs = [log.read_text() for log in lab.root.glob("runs/*/*/run.log")]
+    assert [log.count("trained with") for log in logs] == [1] * issue.campaign.spent.runs
+    assert (len(issue.bot_comments), len(lab.repo.pulls)) == (2, 1)
+
+
+def test_a_write_that_fails_after_github_applied_it_is_not_made_twice(lab):
+    faults = [lab.hub.fail("POST", path, after_applying=True, actor=BOT) for path in ("/comments$", "/pulls$")]
+    faults.append(lab.hub.fail("POST", "/labels$", status=403, headers={"Retry-After": "1"}, actor=BOT))
+    issue = lab.with_project().start().open_issue(BRIEF).reaches("in-review")
+    issue.says("**Improved.** The gain")
+    lab.settle()
+
+    assert [fault.times for fault in faults] == [0, 0, 0]
+    assert (len(issue.bot_comments), len(lab.repo.pulls)) == (2, 1)
+
+
+def test_jobs_go_on_while_github_is_down_and_the_views_catch_up(lab):
+    issue = lab.with_project(toy.files(sleep=0.5)).start().open_issue(toy.brief(toy.SEARCH)).reaches("running")
+    lab.hub.down = True
+    lab.kill()
+    assert not issue.campaign.ended
+
+    lab.start()
+    lab.until(lambda: issue.campaign.ended)
+    lab.hub.down = False
+    lab.hub.expire_tokens()
+
+    issue.reaches("in-review")
+
+
+def test_labels_and_the_status_comment_are_put_right(lab):
+    issue = lab.with_project().open_issue(BRIEF)
+    issue.comment("/pause")
+    lab.start()
+    issue.reaches("paused")
+
+    carl, status = lab.hub.rest("carl"), next(one for one in issue.shown.comments if one.author == BOT)
+    carl.post(f"/repos/lab/toy/issues/{issue.number}/labels", json={"labels": ["labhand:done", "urgent"]})
+    carl.patch(f"/repos/lab/toy/issues/comments/{status.id}", json={"body": "<!-- labhand:status -->\nImproved!"})
+
+    issue.reaches("paused").says("**Paused**")
+    assert "urgent" in issue.shown.labels and len(issue.bot_comments) == 1
+
+
+def test_a_forged_record_is_reported_and_not_believed(lab):
+    issue = lab.with_project().open_issue(BRIEF)
+    issue.comment("/pause")
+    lab.start().until(lambda: lab.hub.pushes)
+    forged = forge(lab, issue)
+
+    issue.comment("/resume")
+    issue.reaches("in-review").says("labhand does not believe that commit")
+    assert issue.campaign.foreign_commits == [forged]
+
+    lab.stop()
+    shutil.rmtree(lab.root)
+    forge(lab, issue)
+    lab.start()
+    issue.reaches("failed").says("is not signed with this lab's key")
+    assert issue.campaign is None
+
+
+def test_a_second_coordinator_does_not_act_on_the_cluster(lab):
+    lab.with_project().start().settle()
+
+    second = subprocess.run(lab.process.args, env=lab.environment(), capture_output=True, text=True)
+
+    assert second.returncode == 1 and f"in use by labhand's process {lab.process.pid}" in second.stderr
+
+
+def test_the_wrong_app_is_refused_with_what_to_check(lab):
+    lab.with_project().start(LABHAND_APP_ID="999")
+
+    assert lab.process.wait(60) == 1 and "Check LABHAND_APP_ID" in lab.log.read_text()
