@@ -1,6 +1,6 @@
 """The brief: one Markdown file that says what a campaign is for and what it may spend."""
 
-from labhand.brief.front_matter import looks_like_brief
+from labhand.brief.issue import looks_like_brief, parse_issue
 from labhand.brief.model import Brief, Budget, BudgetDefaults, Env, Guard, Metric, Resources
 from labhand.brief.parsing import Reading, parse
 from labhand.brief.space import Choices, Range, Search
@@ -19,4 +19,5 @@ __all__ = [
     "Search",
     "looks_like_brief",
     "parse",
+    "parse_issue",
 ]

@@ -28,12 +28,6 @@ class FrontMatter:
     distinctive: bool  # whether it could hardly be anything but a brief's
 
 
-def looks_like_brief(text: str) -> bool:
-    """Whether an issue's body was meant as a brief, even a broken one."""
-    found = find_front_matter(text)
-    return found is not None and found.distinctive
-
-
 def find_front_matter(text: str) -> FrontMatter | None:
     """The block of keys at the top; failing that, a later one that names a kind of campaign."""
     lines = re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))

@@ -36,10 +36,17 @@ class Reading:
 def parse(text: str, source: str = "BRIEF.md", defaults: BudgetDefaults | None = None) -> Reading:
     try:
         front_matter = _front_matter(text, source)
-        document = load_yaml(front_matter.yaml, source, front_matter.first_line, names_under={"search.space"})
+        document = load_keys(front_matter.yaml, source, front_matter.first_line)
     except Refused as refused:
         return Reading(None, refused.problems, Document(source))
+    return interpret(document, front_matter.prose, defaults)
 
+
+def load_keys(yaml: str, source: str, first_line: int) -> Document:
+    return load_yaml(yaml, source, first_line, names_under={"search.space"})
+
+
+def interpret(document: Document, prose: str, defaults: BudgetDefaults | None) -> Reading:
     report_unreleased(document)
     if document.given("title"):
         document.report("title", "the title is the first heading of the text. Write it there, as `# Title`.")
@@ -48,20 +55,24 @@ def parse(text: str, source: str = "BRIEF.md", defaults: BudgetDefaults | None =
         settings = fill_defaults(typed, defaults or BudgetDefaults())
         report_inconsistencies(settings, document)
         if not document.is_faulty("kind"):
-            brief = Brief(**dict(settings), title=first_heading(front_matter.prose), prose=front_matter.prose)
+            brief = Brief(**dict(settings), title=first_heading(prose), prose=prose)
     return Reading(brief, document.sorted_problems(), document)
 
 
-def _front_matter(text: str, source: str) -> FrontMatter:
-    line = 1
+def check_text(text: str, source: str) -> None:
     if len(text) > MAX_BRIEF_CHARACTERS:
         message = f"the brief is longer than the limit of {MAX_BRIEF_CHARACTERS:,} characters."
-    elif broken := re.search(r"[\0\ud800-\udfff]", text):
-        line, message = text.count("\n", 0, broken.start()) + 1, "this line is not plain text. Save the brief as UTF-8."
-    elif (found := find_front_matter(text)) is None:
+        raise Refused([Problem(source, 1, "", message)])
+    if broken := re.search(r"[\0\ud800-\udfff]", text):
+        line = text.count("\n", 0, broken.start()) + 1
+        raise Refused([Problem(source, line, "", "this line is not plain text. Save the brief as UTF-8.")])
+
+
+def _front_matter(text: str, source: str) -> FrontMatter:
+    check_text(text, source)
+    if (found := find_front_matter(text)) is None:
         message = "there is no front matter. Start with a line of ---, keys such as `kind: task`, and another ---."
-    elif found.fault:
-        line, message = found.first_line, found.fault
-    else:
-        return found
-    raise Refused([Problem(source, line, "", message)])
+        raise Refused([Problem(source, 1, "", message)])
+    if found.fault:
+        raise Refused([Problem(source, found.first_line, "", found.fault)])
+    return found
