@@ -1,0 +1,1 @@
+"""The measurements in docs/performance.md. `python -m benchmarks` runs them all."""

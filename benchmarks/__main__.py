@@ -1,0 +1,4 @@
+from benchmarks import handover, startup, verdicts
+
+for benchmark in (startup, handover, verdicts):
+    benchmark.main()
