@@ -42,6 +42,8 @@ class Turn:
     may_spend: Callable[[], bool]  # asked before every model request
     on_usage: Callable[[Usage], None]
     is_over: Callable[[], bool]  # true once a tool has ended the turn: no further request or tool follows
+    cpus: int = 2  # the most for one command, since a login node is shared
+    mem_mb: int = 4096  # likewise, for all of its processes together
 
 
 @dataclass(frozen=True)

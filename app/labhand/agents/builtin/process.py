@@ -1,4 +1,4 @@
-"""Runs one program in a turn's sandbox, within limits of time and of output kept."""
+"""Runs one program in a turn's sandbox, within its caps and limits of time and of output kept."""
 
 import asyncio
 import contextlib
@@ -11,9 +11,11 @@ from typing import cast
 
 import psutil
 
+from labhand.agents.builtin.caps import Caps
 from labhand.agents.turn import Turn
 
 ERROR_BYTES = 1000
+LOOK_SECONDS = 0.1
 DYING_SECONDS = 5  # a process stuck on a dead network disk cannot be waited for
 
 
@@ -39,19 +41,20 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Finished:
-    status: int | None  # None if it ran out of time
+    status: int | None  # None if it ran out of time, or passed a cap
     output: Excerpt
     errors: Excerpt
+    excess: str | None  # the cap that it passed, in words
 
 
 async def run_sandboxed(
     turn: Turn, argv: Sequence[str], *, seconds: float, keep: int, stdin: bytes = b"", merge_errors: bool = False
 ) -> Finished:
     """Whatever the program started is gone when this returns, or is cancelled."""
-    watcher = _Watcher(keep)
+    watcher, caps = _Watcher(keep), Caps(turn)
     launch = asyncio.get_running_loop().subprocess_exec(
         lambda: watcher,
-        *turn.sandbox.wrap(argv, turn.checkout),
+        *caps.wrap(turn.sandbox.wrap(argv, turn.checkout)),
         env=dict(turn.variables),
         stderr=STDOUT if merge_errors else PIPE,
         start_new_session=True,
@@ -63,14 +66,27 @@ async def run_sandboxed(
         feed = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
         feed.write(stdin)
         feed.close()
-        await asyncio.wait([watcher.gone], timeout=seconds)
-        return Finished(transport.get_returncode(), watcher.output, watcher.errors)
+        excess = await _supervise(transport.get_pid(), watcher.gone, caps, seconds)
+        return Finished(transport.get_returncode(), watcher.output, watcher.errors, excess)
     finally:
         transport, _ = await launching
         if transport.get_returncode() is None:
             _kill_sandbox(transport.get_pid())
         await asyncio.wait([watcher.gone], timeout=DYING_SECONDS)
         transport.close()
+
+
+async def _supervise(pid: int, gone: asyncio.Future[None], caps: Caps, seconds: float) -> str | None:
+    """Waits until the program ends, runs out of time, or passes a cap, which is then returned in words."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while True:
+                await asyncio.wait([gone], timeout=LOOK_SECONDS)
+                if gone.done():
+                    break
+                if excess := await asyncio.to_thread(caps.enforce, pid):
+                    return excess
+    return None
 
 
 def _kill_sandbox(pid: int) -> None:

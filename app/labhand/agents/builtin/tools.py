@@ -34,11 +34,13 @@ class CheckoutTools:
     async def shell(self, command: str) -> str:
         """Run a bash command in your checkout, and see its output.
 
-        Each command starts afresh, and nothing that it starts outlives it. It is stopped after two minutes. The
-        middle of a long output is left out.
+        Each command starts afresh, and nothing that it starts outlives it. It is stopped after two minutes, and
+        has few processors and limited memory. The middle of a long output is left out.
         """
         argv = ["bash", "-c", _argument(command)]
         done = await run_sandboxed(self._turn, argv, seconds=SHELL_SECONDS, keep=SHELL_OUTPUT_BYTES, merge_errors=True)
+        if done.excess:
+            return f"{done.output}\n[killed: {done.excess}. This machine is shared: leave heavy work to runs.]"
         if done.status is None:
             return f"{done.output}\n[stopped after {SHELL_SECONDS} seconds]"
         if done.status:
@@ -82,6 +84,8 @@ class CheckoutTools:
     async def _file_script(self, script: str, path: str, *arguments: str, stdin: bytes = b"") -> bytes:
         argv = ["/bin/sh", "-c", script, "sh", _argument(path), *arguments]
         done = await run_sandboxed(self._turn, argv, seconds=FILE_SECONDS, keep=2 * EDIT_BYTES, stdin=stdin)
+        if done.excess:
+            raise Refusal(f"{path}: gave up, since {done.excess}.")
         if done.status is None:
             raise Refusal(f"{path}: gave up after {FILE_SECONDS} seconds.")
         if done.status:
