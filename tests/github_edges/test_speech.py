@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from labhand.github.speech import NAMES, Command, Guidance, read
@@ -16,7 +16,7 @@ BARE_HEADERS = "\n\nFrom: labhand <notifications@github.com>\nSent: Monday\n\n/a
         *("@labhand /stop", "@LabHand[bot], /stop", "@labhand\n/stop", "> Shall I go on?\n\n/stop"),
         *("This is going nowhere.\n/stop", "- too slow\n- too dear\n/stop", "<!-- /approve -->\n/stop"),
         *("/stop" + GMAIL, "/stop" + OUTLOOK, "/stop" + BARE_HEADERS, GMAIL + "/stop", "Thanks,\n/stop"),
-        *("/stop\n-- \nAda\n/home" + GMAIL, "/stop <!-- now -->", "```\n/approve\n```\n/stop"),
+        *("/stop\n-- \nAda\n/home" + GMAIL, "/stop <!-- now -->", "```\n/approve\n```\n/stop", "> Go on?\n/stop"),
     ],
 )
 def test_a_command_as_people_type_it(body):
@@ -69,7 +69,7 @@ def test_guidance_holds_no_hidden_text_and_no_mail(body):
     "body",
     [
         *("", " \r\n", "// a note\n/stop", "@ada /stop", "@labhand-fan hello", "@labhand", "> /stop", GMAIL),
-        *("> Shall I?\n\n@ada what do you think?", "<!-- /stop -->", "> quoted, and shown as quoted:\n/stop"),
+        *("> Shall I?\n\n@ada what do you think?", "<!-- /stop -->", "> Type\n> /stop"),
     ],
 )
 def test_some_comments_are_left_alone(body):
@@ -90,6 +90,8 @@ def test_reading_never_raises(body):
 @pytest.mark.slow
 @pytest.mark.timeout(120)  # a pattern that backtracks does not finish
 @given(hostile, hostile)
+@example("", "> # a\nb\n")
+@example("On ", "On ")
 @settings(deadline=None, max_examples=20)
 def test_the_longest_comment_is_read(start, piece):
     assert isinstance(read((start + piece * 65_536)[:65_536]), Command | Guidance | None)

@@ -7,6 +7,8 @@ from markdown_it import MarkdownIt
 
 # Inline parsing is quadratic on hostile text, and only the blocks are needed.
 BLOCKS = MarkdownIt("commonmark", {"inline_definitions": True}).disable("inline")
+# A quote ends at the first line with no ">", as its writer means it to. Markdown's own rule is quadratic too.
+BLOCKS.block.ruler.push("end_of_quote", lambda state, start, end, asking: asking, {"alt": ["blockquote"]})
 
 # The library's patterns, tried on a few short lines at a time. Its parser takes minutes on one long line, and
 # drops all that follows a list item or "Thanks, but".
