@@ -4,12 +4,15 @@ from .auth import require_login
 from .messages import Refusal, not_found
 
 ROLES = ["none", "read", "triage", "write", "maintain", "admin"]
+ROLES_BY_PERMISSION = {"pull": "read", "triage": "triage", "push": "write", "maintain": "maintain", "admin": "admin"}
+
+
+def granted_role(repo, login):
+    return "admin" if login == repo.owner else repo.collaborators.get(login)
 
 
 def role_of(repo, login):
-    if login == repo.owner:
-        return "admin"
-    return repo.collaborators.get(login, "none" if repo.private else "read")
+    return granted_role(repo, login) or ("none" if repo.private else "read")
 
 
 def reaches(actor, repo):
@@ -25,7 +28,7 @@ def sees(actor, repo):
 
 
 def find_repository(world, actor, full_name):
-    repo = world.repositories.get(full_name.lower())
+    repo = world.repository(full_name)
     if not repo or not sees(actor, repo):
         raise not_found()
     return repo
@@ -45,6 +48,12 @@ def require_write(actor, repo, permission, role="write"):
 
 def require_read(actor, repo, permission):
     if actor.installation and repo.private and permission not in actor.permissions:
+        raise forbidden(actor)
+
+
+def require_person(actor):
+    require_login(actor)
+    if actor.installation:
         raise forbidden(actor)
 
 

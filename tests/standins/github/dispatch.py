@@ -24,7 +24,7 @@ class Dispatcher:
         self.world = world
         self.down = False
         self.faults = []
-        self.requests, self.pushes, self.unknown, self.bugs = [], [], [], []
+        self.requests, self.pushes, self.unknown, self.bugs = [], world.pushes, [], []
 
     def respond(self, request):
         try:
@@ -45,7 +45,7 @@ class Dispatcher:
         if fault and not fault.after_applying:
             return fault.reply()
         if git_http.GIT_PATH.fullmatch(request.path):
-            reply = git_http.respond(self.world, request, self.pushes)
+            reply = git_http.respond(self.world, request)
         else:
             with self.world.lock:
                 reply = refused_outright(request) or self.respond_metered(request)

@@ -3,11 +3,10 @@
 import re
 import subprocess
 from pathlib import Path
-from typing import NamedTuple
 
-from . import access
+from . import access, activity
 from .messages import Refusal, Reply
-from .pulls import follow_branches
+from .objects import ABSENT
 from .repository import git_environment
 
 GIT_PATH = re.compile(r"/(?P<repo>[^/]+/[^/]+?)(?:\.git)?/(?P<action>info/refs|git-upload-pack|git-receive-pack)")
@@ -23,13 +22,7 @@ SETTINGS = {
 }
 
 
-class Push(NamedTuple):
-    time: int
-    repo: str
-    refs: list
-
-
-def respond(world, request, pushes):
+def respond(world, request):
     name, action = GIT_PATH.fullmatch(request.path).groups()
     pushing = "git-receive-pack" in (action, request.query.get("service"))
     try:
@@ -37,23 +30,37 @@ def respond(world, request, pushes):
             repo = admit(world, request, name, pushing)
     except Refusal as refusal:  # git shows the text of a plain reply
         challenge = {"WWW-Authenticate": 'Basic realm="GitHub"'} if refusal.status == 401 else {}
-        return Reply(refusal.status, refusal.message.encode(), {"Content-Type": "text/plain", **challenge})
+        headers = {"Content-Type": "text/plain", **challenge, **(refusal.headers or {})}
+        return Reply(refusal.status, refusal.message.encode(), headers)
     if action != "git-receive-pack":
         return run_backend(repo, request, action)
     with repo.push_lock:
         before = repo.refs()
         reply = run_backend(repo, request, action)
-        moved = {ref for ref, _ in before.items() ^ repo.refs().items() if not ref.startswith("refs/pull/")}
-        if moved:
+        after = repo.refs()
+        moves = [
+            (ref, before.get(ref, ABSENT), new)
+            for new, ref in commands_in(request.body)
+            if before.get(ref, ABSENT) != new == after.get(ref, ABSENT)
+        ]
+        if moves:
             with world.lock:
-                repo.pushed_at = world.now()
-                pushes.append(Push(repo.pushed_at, repo.full_name, sorted(moved)))
-                follow_branches(repo)
+                activity.pushed(repo, request.actor.login, moves)
     return reply
 
 
+def commands_in(body):
+    """The (sha, ref) pairs that a push asks for. The API may be moving other refs meanwhile."""
+    start = 0
+    while length := int(body[start : start + 4] or b"0", 16):
+        words = body[start + 4 : start + length].split(b"\0")[0].decode().split()
+        if words[0] != "shallow":
+            yield words[1:]
+        start += length
+
+
 def admit(world, request, name, pushing):
-    actor, repo = request.actor, world.repositories.get(name.lower())
+    actor, repo = request.actor, world.repository(name)
     if authorization := request.headers["Authorization"]:
         if actor.kind not in ("person", "installation") or not authorization.lower().startswith("basic "):
             raise Refusal(401, "Invalid username or token.")
@@ -61,6 +68,8 @@ def admit(world, request, name, pushing):
         raise Refusal(401, "No anonymous access.")
     if not repo or not access.sees(actor, repo):
         raise Refusal(404, "Repository not found.")
+    if name.lower() != repo.full_name.lower():
+        raise request.redirection(request.path.replace(name, repo.full_name, 1))
     access.require_read(actor, repo, "contents")
     if pushing and not access.may_write(actor, repo, "contents"):
         raise Refusal(403, "Write access to repository not granted.")

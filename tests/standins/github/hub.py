@@ -6,12 +6,14 @@ from pathlib import Path
 
 import httpx
 
+from . import moving
 from .access import ROLES
 from .auth import Actor, issue_token
 from .dispatch import Dispatcher
 from .faults import Fault
 from .repository import Repository
 from .server import WEB_HOST, Server
+from .webhooks import Webhooks
 from .world import Installation, World
 
 
@@ -22,8 +24,9 @@ class GhFailed(subprocess.CalledProcessError):
 
 class GitHubStandIn(Dispatcher):
     def __init__(self, folder):
-        super().__init__(World())
         self.folder = Path(folder).absolute() / "github-stand-in"
+        super().__init__(World(self.folder))
+        self.webhooks = Webhooks()
         self.limits = self.world.limits
         app = self.world.app
         self.app_id, self.app_slug, self.app_private_key = app.id, app.slug, app.private_key
@@ -40,6 +43,7 @@ class GitHubStandIn(Dispatcher):
     def __exit__(self, *_):
         for client in self.clients:
             client.close()
+        self.webhooks.stop()
         self.server.stop()
         if self.bugs:  # a client that retries on 500 would otherwise hide them
             raise self.bugs[0]
@@ -66,15 +70,47 @@ class GitHubStandIn(Dispatcher):
         with world.lock:
             for login in collaborators:
                 self.add_user(login)
-            repo = Repository(world, full_name, self.folder / f"{full_name}.git", private, collaborators, installed)
+            repo = Repository(world, full_name, private, collaborators, installed)
             if files:
                 repo.commit_first(files)
             world.add_account(repo.owner, "Organization")
-            if installed and not world.app.installation_on(repo.owner):
-                installation = Installation(repo.owner)
-                world.app.installations[installation.id] = installation
-            world.repositories[full_name.lower()] = repo
+            world.add_repository(repo)
+            if installed:
+                self.install_app(repo.owner, [repo])
         return repo
+
+    def install_app(self, owner, repositories=None):
+        """As a person does in the browser: on the repositories given, or on all, present and future."""
+        world = self.world
+        with world.lock:
+            owner = world.add_account(owner, "Organization").login
+            installation = world.app.installation_on(owner) or Installation(owner)
+            world.app.installations[installation.id] = installation
+            if repositories is None:
+                installation.selection = "all"
+                repositories = [repo for repo in world.repositories.values() if repo.owner == owner]
+            for repo in repositories:
+                repo.installed = True
+        return installation
+
+    def rename(self, repo, full_name, by=None):
+        with self.world.lock:
+            moving.rename(repo, full_name, by or repo.owner)
+
+    def delete_issue(self, repo, number, by=None):
+        with self.world.lock:
+            moving.delete_issue(repo.issues[number], by or repo.owner)
+
+    def transfer_issue(self, repo, number, other, by=None):
+        """Returns the issue, which now has its number in the other repository."""
+        with self.world.lock:
+            moving.transfer_issue(issue := repo.issues[number], other, by or repo.owner)
+        return issue
+
+    def deliver_webhooks(self, url, secret):
+        """From now on. `self.webhooks` has the log, and the ways to drop and repeat them."""
+        self.webhooks.start(url, secret)
+        self.world.webhooks = self.webhooks
 
     def rest(self, login):
         headers = {"Authorization": f"Bearer {self.add_user(login)}", "Accept": "application/vnd.github+json"}

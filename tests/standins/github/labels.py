@@ -49,8 +49,10 @@ def replace(issue, actor, names):
     labels = [repo.labels.setdefault(name.lower(), Label(next(repo.world.ids), name)) for name in names]
     names = list(dict.fromkeys(label.name for label in labels))
     if names != issue.labels:
-        issue.labels = names
+        before, issue.labels = issue.labels, names
         issue.touch()
+        for name in sorted(set(before) ^ set(names)):
+            issue.announce("labeled" if name in names else "unlabeled", actor.login, label=repo.labels[name.lower()])
 
 
 def add(issue, actor, names):

@@ -17,6 +17,12 @@ class Limits:
     label_description: int = 100
     labels_per_issue: int = 100
     comments_per_issue: int = 2_500
+    check_text: int = 65_535
+    annotations_per_request: int = 50
+    check_actions: int = 3
+    check_runs_per_name: int = 1_000
+    status_description: int = 140
+    statuses_per_context: int = 1_000
     file_bytes: int = 100 * 2**20
     token_seconds: int = HOUR
     requests_per_hour: int = 5_000
@@ -76,8 +82,9 @@ class Meter:
         limit = self.limits.graphql_points_per_minute if endpoint == "graphql" else self.limits.points_per_minute
         self.spend(actor, endpoint, 5 if write else 1, {MINUTE: limit})
 
-    def spend_content(self, actor):
-        self.spend(actor, "content", 1, {MINUTE: self.limits.content_per_minute, HOUR: self.limits.content_per_hour})
+    def spend_content(self, actor, items=1):
+        limits = {MINUTE: self.limits.content_per_minute, HOUR: self.limits.content_per_hour}
+        self.spend(actor, "content", items, limits)
 
     def spend_edit(self, actor):
         if self.limits.edits_are_content:

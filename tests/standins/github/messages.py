@@ -1,9 +1,10 @@
 """Requests, replies and refusals, free of any transport."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from email.message import Message
 from functools import cached_property
+from urllib.parse import urlencode
 
 DOCUMENTATION = "https://docs.github.com/rest"
 
@@ -66,6 +67,15 @@ class Request:
         if value is not None and (not isinstance(value, kind) or (choices and value not in choices)):
             raise Refusal(422, f"Invalid request. For 'properties/{name}', {value!r} is not allowed.")
         return value
+
+    def part(self, data):
+        """An object inside the body, to be read with `value`."""
+        return replace(self, body=json.dumps(data).encode())
+
+    def redirection(self, path):
+        """Anything but a GET gets a 307, so that it is repeated as it was."""
+        location = self.origin + path + (f"?{urlencode(self.query)}" if self.query else "")
+        return Refusal(301 if self.method == "GET" else 307, "Moved Permanently", headers={"Location": location})
 
     def option(self, name, *choices):
         """One query parameter; the first choice is its default."""

@@ -3,6 +3,7 @@
 import time
 
 from .pulls import Pull
+from .reviews import Review, ReviewComment
 from .server import WEB_HOST
 from .threads import Comment
 
@@ -20,4 +21,8 @@ def node_id(thing):
 def web_url(post):
     if isinstance(post, Comment):
         return f"{web_url(post.issue)}#issuecomment-{post.id}"
+    if isinstance(post, Review):
+        return f"{web_url(post.pull)}#pullrequestreview-{post.id}"
+    if isinstance(post, ReviewComment):
+        return f"{web_url(post.pull)}#discussion_r{post.id}"
     return f"{WEB_URL}/{post.repo.full_name}/{'pull' if isinstance(post, Pull) else 'issues'}/{post.number}"

@@ -1,10 +1,11 @@
 """Pull requests between two branches of one repository."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from . import access
+from . import access, activity
 from .messages import Refusal, invalid
+from .objects import is_ancestor
 from .threads import Issue, add_thread, check_issue
 
 CLOSING_KEYWORD = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)", re.IGNORECASE)
@@ -20,6 +21,20 @@ class Pull(Issue):
     head_sha: str | None = None
     base_sha: str | None = None
     merged_by: str | None = None
+    tested: tuple | None = None  # the base and head for which `mergeable` is known
+    reviews: list = field(default_factory=list)
+    review_comments: list = field(default_factory=list)
+
+    def announce(self, action, login, **more):
+        world = self.repo.world
+        world.announce(self.repo, "pull_request", login, action=action, number=self.number, pull_request=self, **more)
+
+    def mergeable(self, asked=False):
+        """None until someone has asked: the first to ask after a change only starts the test."""
+        known = self.state == "open" and self.tested == (self.base_sha, self.head_sha)
+        if asked:
+            self.tested = self.base_sha, self.head_sha
+        return bool(self.merged_tree()) if known else None
 
     @property
     def merged(self):
@@ -35,16 +50,22 @@ class Pull(Issue):
             "changed_files": len(files),
         }
 
-    def follow(self, refs):
-        """Catches up with pushes. Deleting either branch closes it."""
+    def follow(self, refs, login=None):
+        """Catches up with pushes. Deleting either branch closes it, and pushing its head to its base merges it."""
         head_sha, base_sha = refs.get(f"refs/heads/{self.head}"), refs.get(f"refs/heads/{self.base}")
         if not (head_sha and base_sha):
-            self.set_state("closed")
-            return
-        if head_sha != self.head_sha:
+            self.set_state("closed", login=login)
+        elif head_sha != self.head_sha:
+            before, self.head_sha, self.base_sha = self.head_sha, head_sha, base_sha
             self.repo.git("update-ref", f"refs/pull/{self.number}/head", head_sha)
             self.touch()
-        self.head_sha, self.base_sha = head_sha, base_sha
+            if before:
+                self.announce("synchronize", login, before=before, after=head_sha)
+        elif login and base_sha != self.base_sha and is_ancestor(self.repo, head_sha, base_sha):
+            self.merged_by = login
+            self.set_state("closed", login=login)
+        else:
+            self.base_sha = base_sha
 
     def check_state(self, state):
         if self.merged:
@@ -63,6 +84,7 @@ class Pull(Issue):
         self.require_author_or(actor, "write")
         self.draft = False
         self.touch()
+        self.announce("ready_for_review", actor.login)
 
     def merged_tree(self):
         """None where the branches conflict."""
@@ -79,16 +101,16 @@ class Pull(Issue):
             raise Refusal(405, "Pull Request is not mergeable")
         if expected_sha not in (None, self.head_sha):
             raise Refusal(409, "Head branch was modified. Review and try the merge again.")
-        repo.world.meter.spend_content(actor)
         parents = ["-p", self.base_sha] + (["-p", self.head_sha] if method == "merge" else [])
         text = f"{title or f'{self.title} (#{self.number})'}\n\n{message or ''}"
         sha = repo.git("commit-tree", tree, *parents, input=text.encode())
         if repo.try_git("update-ref", f"refs/heads/{self.base}", sha, self.base_sha) is None:
             raise Refusal(405, "Base branch was modified. Review and try the merge again.")
         self.merged_by = actor.login
-        self.set_state("closed")
+        self.set_state("closed", login=actor.login)
+        activity.moved(repo, actor.login, [(f"refs/heads/{self.base}", self.base_sha, sha)], "pr_merge")
         if self.base == repo.default_branch:
-            close_named_issues(repo, f"{self.body}\n{repo.git('log', '--format=%B', f'{self.base_sha}..{sha}')}")
+            close_named_issues(repo, actor, f"{self.body}\n{repo.git('log', '--format=%B', f'{self.base_sha}..{sha}')}")
         return sha
 
 
@@ -102,21 +124,15 @@ def open_pull(repo, actor, title, body, head, base, draft):
         raise refused("Draft pull requests are not supported in this repository.")
     pull = add_thread(repo, actor, Pull, title=title, body=body or None, head=head, base=base, draft=draft)
     pull.follow(repo.refs())
+    pull.announce("opened", actor.login)
     return pull
-
-
-def follow_branches(repo):
-    if still_open := [pull for pull in repo.pulls.values() if pull.state == "open"]:
-        refs = repo.refs()
-        for pull in still_open:
-            pull.follow(refs)
 
 
 def check_branches(repo, head, base):
     refs = repo.refs()
-    for field, branch in (("head", head), ("base", base)):
+    for side, branch in (("head", head), ("base", base)):
         if f"refs/heads/{branch}" not in refs:
-            raise invalid("PullRequest", "invalid", field=field)
+            raise invalid("PullRequest", "invalid", field=side)
     if any((pull.state, pull.head, pull.base) == ("open", head, base) for pull in repo.pulls.values()):
         raise refused(f"A pull request already exists for {repo.owner}:{head}.")
     fork_point = repo.try_git("merge-base", f"refs/heads/{base}", f"refs/heads/{head}")
@@ -126,10 +142,10 @@ def check_branches(repo, head, base):
         raise refused(f"No commits between {base} and {head}")
 
 
-def close_named_issues(repo, text):
+def close_named_issues(repo, actor, text):
     for number in CLOSING_KEYWORD.findall(text):
         if (issue := repo.issues.get(int(number))) and issue.state == "open":
-            issue.set_state("closed")
+            issue.set_state("closed", login=actor.login)
 
 
 def refused(message):

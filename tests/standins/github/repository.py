@@ -4,6 +4,7 @@ import os
 import subprocess
 import threading
 
+from . import access, activity, objects
 from .messages import not_found
 from .pulls import Pull
 
@@ -16,18 +17,21 @@ def git_environment():
 
 
 class Repository:
-    def __init__(self, world, full_name, path, private, collaborators, installed):
-        self.world, self.full_name, self.path = world, full_name, path
+    def __init__(self, world, full_name, private, collaborators, installed):
+        self.world, self.full_name = world, full_name
         self.owner, self.name = full_name.split("/")
-        self.id, self.created_at = 1000 + len(world.repositories), world.now()
+        self.id, self.created_at = next(world.repository_ids), world.now()
+        self.path = world.folder / "repositories" / f"{self.id}.git"  # a name can change, and be used again
         self.private, self.collaborators, self.installed = private, collaborators, installed
         self.default_branch = "main"
         self.allows_drafts = True
         self.threads = {}  # issues and pull requests share their numbers
+        self.departed = {}  # by number: the issue where it was transferred to, or None if it was deleted
+        self.activity, self.check_runs, self.statuses = [], [], []  # oldest first
         self.labels = {}  # by name, in lower case
         self.pushed_at = self.created_at
         self.push_lock = threading.Lock()
-        path.mkdir(parents=True)
+        self.path.mkdir(parents=True)
         self.git("init", "--bare", "--template=", f"--initial-branch={self.default_branch}")
 
     @property
@@ -52,10 +56,20 @@ class Repository:
                 return comment
         raise not_found()
 
-    def git(self, *arguments, input=b""):
+    @property
+    def review_comments(self):
+        return sorted((each for pull in self.pulls.values() for each in pull.review_comments), key=lambda c: c.id)
+
+    def next_number(self):
+        return max([*self.threads, *self.departed], default=0) + 1
+
+    def git(self, *arguments, **options):
+        return self.git_bytes(*arguments, **options).decode(errors="replace").strip()
+
+    def git_bytes(self, *arguments, input=b"", **variables):
         command = ["git", "--git-dir", self.path, *arguments]
-        done = subprocess.run(command, input=input, env=git_environment(), capture_output=True, check=True)
-        return done.stdout.decode().strip()
+        environment = git_environment() | variables
+        return subprocess.run(command, input=input, env=environment, capture_output=True, check=True).stdout
 
     def try_git(self, *arguments):
         try:
@@ -75,3 +89,17 @@ class Repository:
             mode = "755" if content.startswith(b"#!") else "644"
             stream += f"M {mode} inline {name}\ndata {len(content)}\n".encode() + content + b"\n"
         self.git("fast-import", "--quiet", input=stream)
+
+    def push(self, login, files, branch="main", message="Change files", base=None):
+        """A person pushes one commit, and None deletes a file. On a `base` behind the branch, the push is forced."""
+        ref = f"refs/heads/{branch}"
+        with self.push_lock, self.world.lock:
+            assert access.role_of(self, login) in ("write", "maintain", "admin"), f"{login} may not push"
+            before = objects.resolve(self, ref)
+            parent = objects.resolve(self, base or before or self.default_branch)
+            assert parent or not base, f"there is no {base}"
+            tree = objects.write_tree(self, parent, [objects.file_entry(self, *file) for file in files.items()])
+            sha = objects.write_commit(self, login, tree, [parent] if parent else [], message)
+            self.git("update-ref", ref, sha)
+            activity.pushed(self, login, [(ref, before or objects.ABSENT, sha)])
+        return sha

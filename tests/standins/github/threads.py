@@ -42,9 +42,11 @@ class Post:
 
     def rewrite(self, actor, body):
         if body != self.body:
+            changes = {"body": {"from": self.body or ""}}
             self.body, self.editor, self.edited_at = body, actor.login, self.repo.world.now()
             self.edits += 1
             self.touch()
+            self.announce("edited", actor.login, changes=changes)
 
     def require_author_or(self, actor, role):
         access.require_write(actor, self.repo, self.permission, "read" if actor.login == self.author else role)
@@ -67,17 +69,23 @@ class Comment(Post):
     def permission(self):
         return self.issue.permission
 
+    def announce(self, action, login, **more):
+        self.repo.world.announce(
+            self.repo, "issue_comment", login, action=action, issue=self.issue, comment=self, **more
+        )
+
     def edit(self, actor, body):
         self.require_author_or(actor, "write")
         check_comment(self.repo, body)
         self.repo.world.meter.spend_edit(actor)
-        self.rewrite(actor, body)
         self.issue.touch()
+        self.rewrite(actor, body)
 
     def delete(self, actor):
         self.require_author_or(actor, "write")
         self.issue.comments.remove(self)
         self.issue.touch()
+        self.announce("deleted", actor.login)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -92,6 +100,9 @@ class Issue(Post):
     labels: list = field(default_factory=list)
     comments: list = field(default_factory=list)
 
+    def announce(self, action, login, **more):
+        self.repo.world.announce(self.repo, "issues", login, action=action, issue=self, **more)
+
     def comment(self, actor, body):
         access.require_write(actor, self.repo, self.permission, "read")
         check_comment(self.repo, body)
@@ -100,6 +111,7 @@ class Issue(Post):
         self.repo.world.meter.spend_content(actor)
         self.comments.append(Comment(repo=self.repo, issue=self, author=actor.login, body=body))
         self.touch()
+        self.comments[-1].announce("created", actor.login)
         return self.comments[-1]
 
     def edit(self, actor, title=None, body=None, state=None, state_reason=None):
@@ -110,32 +122,36 @@ class Issue(Post):
             self.check_state(state)
         self.repo.world.meter.spend_edit(actor)
         if title not in (None, self.title):
-            self.title = title
+            changes, self.title = {"title": {"from": self.title}}, title
             self.touch()
+            self.announce("edited", actor.login, changes=changes)
         if body is not None:
             self.rewrite(actor, body or None)
         if state not in (None, self.state):
-            self.set_state(state, state_reason)
+            self.set_state(state, state_reason, actor.login)
 
     def check_state(self, state):
         """An issue can always be closed and reopened."""
 
-    def set_state(self, state, reason=None):
+    def set_state(self, state, reason=None, login=None):
         self.touch()
         self.state = state
         self.state_reason = (reason or "completed") if state == "closed" else "reopened"
         self.closed_at = self.updated_at if state == "closed" else None
+        self.announce("closed" if state == "closed" else "reopened", login)
 
 
 def open_issue(repo, actor, title, body):
     access.require_write(actor, repo, Issue.permission, "read")
     check_issue(repo, title, body)
-    return add_thread(repo, actor, Issue, title=title, body=body or None)
+    issue = add_thread(repo, actor, Issue, title=title, body=body or None)
+    issue.announce("opened", actor.login)
+    return issue
 
 
 def add_thread(repo, actor, kind, **fields):
     repo.world.meter.spend_content(actor)
-    number = max(repo.threads, default=0) + 1
+    number = repo.next_number()
     repo.threads[number] = kind(repo=repo, number=number, author=actor.login, **fields)
     return repo.threads[number]
 

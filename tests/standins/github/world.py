@@ -27,6 +27,7 @@ class Account:
 @dataclass
 class Installation:
     owner: str
+    selection: str = "selected"  # or "all", which takes in repositories made later
     # Never repeated in a process: githubkit's default cache would hand one test's token to the next.
     id: int = field(default_factory=itertools.count(7000).__next__)
 
@@ -52,7 +53,8 @@ class App:
 
 
 class World:
-    def __init__(self):
+    def __init__(self, folder):
+        self.folder = folder
         self.lock = threading.RLock()
         self.url = None  # known once the server listens
         self.seconds_skipped = 0
@@ -61,6 +63,10 @@ class World:
         self.limits = Limits()
         self.meter = Meter(self.limits, self.now)
         self.accounts, self.repositories, self.teams = {}, {}, {}  # by name, in lower case
+        self.former_names = {}  # of repositories, in lower case
+        self.repository_ids = itertools.count(1000)
+        self.pushes = []
+        self.webhooks = None
         self.tokens = {}  # to the actor that each stands for
         writes = dict.fromkeys(["checks", "contents", "issues", "pull_requests"], "write")
         self.app = App(4242, "labhand", writes | {"members": "read", "metadata": "read"})
@@ -75,3 +81,18 @@ class World:
 
     def account(self, login):
         return self.accounts.get(login.lower())
+
+    def add_repository(self, repo):
+        installation = self.app.installation_on(repo.owner)
+        repo.installed |= installation is not None and installation.selection == "all"
+        self.former_names.pop(repo.full_name.lower(), None)
+        self.repositories[repo.full_name.lower()] = repo
+
+    def repository(self, full_name):
+        """By its name, or by one that it had."""
+        return self.repositories.get(full_name.lower()) or self.former_names.get(full_name.lower())
+
+    def announce(self, repo, event, login, **subjects):
+        """Tells the App's webhook, if it has one. What a test does behind the scenes has no login, and is not told."""
+        if self.webhooks and repo.installed and login:
+            self.webhooks.enqueue(repo, event, login, subjects)

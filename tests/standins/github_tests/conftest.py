@@ -68,3 +68,9 @@ def branch(checkout):
     checkout.commit({"train.py": "lr = 0.01\n"})
     checkout.git("push", "origin", "HEAD:refs/heads/tuned")
     return "tuned"
+
+
+@pytest.fixture
+def pull(repo, bot, branch):
+    bot.post("/repos/lab/digits/pulls", json={"title": "Tuned", "head": branch, "base": "main"}).raise_for_status()
+    return repo.pulls[1]

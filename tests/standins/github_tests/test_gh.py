@@ -60,3 +60,11 @@ def test_gh_is_held_to_the_same_rules(hub, issue):
         hub.gh("ada", "issue", "comment", 1, "-F", "-", input="x" * 65_537)
 
     assert (issue.state, issue.comments) == ("open", [])
+
+
+def test_gh_tells_its_token_and_reviews(hub, pull):
+    assert hub.gh("ada", "auth", "token").stdout.strip() == hub.add_user("ada")
+
+    hub.gh("ada", "pr", "review", 1, "--request-changes", "--body", "Lower still")
+    assert [(each.author, each.state) for each in pull.reviews] == [("ada", "CHANGES_REQUESTED")]
+    assert "ada" in hub.gh("ada", "pr", "view", 1).stdout

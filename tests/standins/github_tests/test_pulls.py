@@ -88,5 +88,24 @@ def test_a_draft_a_reader_a_moved_head_and_a_conflict_each_stop_a_merge(hub, rep
     checkout.git("checkout", "origin/main")
     checkout.commit({"train.py": "lr = 1\n"})
     checkout.git("push", "origin", "HEAD:main")
-    assert ada.get(f"{REPO}/pulls/1").json()["mergeable"] is False
+    assert [ada.get(f"{REPO}/pulls/1").json()["mergeable"] for _ in range(2)] == [None, False]
     assert ada.put(merge).status_code == 405
+
+
+def test_a_push_to_either_branch_makes_mergeable_unknown_but_only_the_head_bumps(hub, repo, bot, pull):
+    def read_twice():
+        return [bot.get(f"{REPO}/pulls/1").json()["mergeable"] for _ in range(2)]
+
+    assert read_twice() == [None, True]
+    hub.advance(60)
+    assert repo.push("ada", {"notes": "1"}) == pull.base_sha
+    assert (read_twice(), pull.updated_at < hub.world.now() - 30) == ([None, True], True)
+
+    assert repo.push("ada", {"notes": "2"}, "tuned") == pull.head_sha
+    assert (read_twice(), pull.updated_at >= pull.created_at + 60) == ([None, False], True)
+
+
+def test_pushing_the_head_to_the_base_merges(checkout, pull):
+    checkout.git("push", "origin", "HEAD:main")
+
+    assert (pull.state, pull.merged_by) == ("closed", "labhand[bot]")

@@ -11,15 +11,17 @@ HERE = "lab", "digits"
 
 def test_githubkit_parses_the_reply_of_every_route(hub, app, branch):
     hub.add_team("lab/ml", ["ada"])
+    hub.app_permissions["statuses"] = "write"
     assert app.rest.apps.get_authenticated().parsed_data.slug == "labhand"
     [installation] = app.rest.apps.list_installations().parsed_data
     assert app.rest.apps.get_repo_installation(*HERE).parsed_data.id == installation.id
     assert app.rest.apps.create_installation_access_token(installation.id).parsed_data.permissions.issues == "write"
     with (ada := app.with_auth(TokenAuthStrategy(hub.add_user("ada")))):
         assert ada.rest.users.get_authenticated().parsed_data.login == "ada"
+        assert ada.rest.repos.list_for_authenticated_user().parsed_data[0].permissions.push
 
     with (bot := app.with_auth(app.auth.as_installation(installation.id))):
-        for tour in (tour_repository, tour_issues, tour_comments, tour_pulls):
+        for tour in (tour_repository, tour_issues, tour_comments, tour_pulls, tour_reviews, tour_checks):
             tour(bot.rest)
 
     asked = [(each.method, each.path) for each in hub.requests if each.status < 300]
@@ -68,6 +70,34 @@ def tour_pulls(rest):
     assert pulls.merge(*HERE, 2).parsed_data.merged
     assert pulls.get(*HERE, 2).parsed_data.merged_by.login == "labhand[bot]"
     assert rest.issues.list_for_repo(*HERE, state="all").parsed_data[0].pull_request.merged_at
+
+
+def tour_reviews(rest):
+    pulls, remark = rest.pulls, {"path": "train.py", "line": 1, "body": "Why?"}
+    review = pulls.create_review(*HERE, 2, event="COMMENT", comments=[remark]).parsed_data
+    assert pulls.update_review(*HERE, 2, review.id, body="One doubt").parsed_data.body == "One doubt"
+    assert pulls.list_reviews(*HERE, 2).parsed_data[0].state == "COMMENTED"
+    id = pulls.create_review_comment(*HERE, 2, commit_id=review.commit_id, **remark).parsed_data.id
+    assert pulls.create_reply_for_review_comment(*HERE, 2, id, body="So").parsed_data.in_reply_to_id == id
+    assert pulls.update_review_comment(*HERE, id, body="How?").parsed_data.body == "How?"
+    assert rest.reactions.create_for_pull_request_review_comment(*HERE, id, content="eyes").parsed_data.id
+    assert len(rest.reactions.list_for_pull_request_review_comment(*HERE, id).parsed_data) == 1
+    assert pulls.get_review_comment(*HERE, id).parsed_data.reactions.eyes == 1
+    assert len(pulls.list_review_comments(*HERE, 2).parsed_data) == 3
+    assert pulls.delete_review_comment(*HERE, id).status_code == 204
+    assert len(pulls.list_review_comments_for_repo(*HERE).parsed_data) == 2
+
+
+def tour_checks(rest):
+    sha = rest.git.get_ref(*HERE, "heads/main").parsed_data.object_.sha
+    assert rest.repos.list_activities(*HERE).parsed_data[0].after == sha
+    id = rest.checks.create(*HERE, name="evidence", head_sha=sha).parsed_data.id
+    assert rest.checks.update(*HERE, id, conclusion="success").parsed_data.status == "completed"
+    assert rest.checks.get(*HERE, id).parsed_data.app.slug == "labhand"
+    assert rest.checks.list_for_ref(*HERE, "main").parsed_data.total_count == 1
+    assert rest.repos.create_commit_status(*HERE, sha, state="success").parsed_data.context == "default"
+    assert len(rest.repos.list_commit_statuses_for_ref(*HERE, sha).parsed_data) == 1
+    assert rest.repos.get_combined_status_for_ref(*HERE, sha).parsed_data.state == "success"
 
 
 def test_githubkit_parses_a_refusal(hub, app):

@@ -1,10 +1,12 @@
 """GraphQL objects, as dictionaries. A field that takes arguments is a function."""
 
 from .. import access, labels
+from ..activity import follow_branches
 from ..messages import Refusal
 from ..names import WEB_URL, node_id, timestamp, web_url
-from ..pulls import Pull, follow_branches
-from ..threads import REACTIONS
+from ..pulls import Pull
+from ..reviews import Review, ReviewComment
+from ..threads import REACTIONS, Issue
 
 LARGEST_PAGE = 100
 REACTION_NAMES = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN"}
@@ -94,6 +96,19 @@ def post(post, viewer):
     }
 
 
+def any_post(found, viewer):
+    if isinstance(found, Issue):
+        return thread(found, viewer)
+    access.require_read(viewer, found.repo, found.permission)
+    own_fields = {"__typename": "IssueComment"}
+    if isinstance(found, Review):
+        verdict = {"state": found.state, "submittedAt": timestamp(found.created_at), "commit": {"oid": found.commit_id}}
+        own_fields = {"__typename": "PullRequestReview", **verdict}
+    if isinstance(found, ReviewComment):
+        own_fields = {"__typename": "PullRequestReviewComment", "path": found.place.path, "line": found.place.line}
+    return post(found, viewer) | own_fields
+
+
 def thread(issue, viewer):
     access.require_read(viewer, issue.repo, issue.permission)
     own_fields = pull_fields(issue, viewer) if isinstance(issue, Pull) else issue_fields(issue, viewer)
@@ -133,11 +148,12 @@ def pull_fields(pull, viewer):
         "headRefOid": pull.head_sha,
         "headRepository": repository(pull.repo, viewer),
         "headRepositoryOwner": account(pull.repo.world, pull.repo.owner),
-        "mergeable": "MERGEABLE" if pull.merged_tree() else "CONFLICTING",
+        "mergeable": lambda _: {True: "MERGEABLE", False: "CONFLICTING", None: "UNKNOWN"}[pull.mergeable(asked=True)],
         "additions": size["additions"],
         "deletions": size["deletions"],
         "changedFiles": size["changed_files"],
         "commits": connection(range(size["commits"]), lambda _: {"commit": {}}),
         **dict.fromkeys(["isCrossRepository", "maintainerCanModify"], False),
-        **dict.fromkeys(["reviewRequests", "reviews"], NOTHING),
+        "reviews": connection(pull.reviews, lambda review: any_post(review, viewer)),
+        "reviewRequests": NOTHING,
     }

@@ -1,6 +1,6 @@
 """The fields of Query and Mutation, under GraphQL's names."""
 
-from .. import access, labels
+from .. import access, labels, reviews
 from ..messages import Refusal
 from ..names import node_id
 from ..threads import open_issue
@@ -15,13 +15,13 @@ class Roots:
         return nodes.account(self.world, self.actor.login) | {"login": self.actor.login}
 
     def repository(self, _, owner, name):
-        repo = self.world.repositories.get(f"{owner}/{name}".lower())
+        repo = self.world.repository(f"{owner}/{name}")
         if not repo or not access.sees(self.actor, repo):
             raise Refusal(404, f"Could not resolve to a Repository with the name '{owner}/{name}'.")
         return nodes.repository(repo, self.actor)
 
     def node(self, _, id):
-        return nodes.thread(self.find(id, "Issue", "Pull"), self.actor)
+        return nodes.any_post(self.find(id, "Issue", "Pull", "Comment", "Review", "ReviewComment"), self.actor)
 
     def createIssue(self, _, input):
         repo, names = self.find(input["repositoryId"], "Repository"), self.label_names(input)
@@ -65,12 +65,22 @@ class Roots:
         pull.mark_ready(self.actor)
         return {"pullRequest": nodes.thread(pull, self.actor)}
 
+    def addPullRequestReview(self, _, input):
+        pull = self.find(input["pullRequestId"], "Pull")
+        reviews.submit(pull, self.actor, input.get("event") or "COMMENT", input.get("body"))
+        return {}
+
     def label_names(self, input):
         return [self.find(id, "Label").name for id in input.get("labelIds") or []]
 
     def find(self, id, *kinds):
         for repo in self.world.repositories.values():
-            for thing in (repo, *repo.threads.values(), *repo.labels.values()):
+            said = [
+                *repo.comments,
+                *repo.review_comments,
+                *(each for pull in repo.pulls.values() for each in pull.reviews),
+            ]
+            for thing in (repo, *repo.threads.values(), *repo.labels.values(), *said):
                 if node_id(thing) == id and type(thing).__name__ in kinds and access.sees(self.actor, repo):
                     return thing
         raise Refusal(404, f"Could not resolve to a node with the global id of '{id}'.")

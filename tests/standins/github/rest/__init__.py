@@ -1,6 +1,11 @@
 """The REST API: one module for each resource, which registers its routes on import."""
 
-from . import apps, comments, issues, labels, people, pulls, reactions, repositories  # noqa: F401
+import importlib
+import pkgutil
+
 from .routing import find_route
 
 __all__ = ["find_route"]
+
+for module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f".{module.name}", __name__)

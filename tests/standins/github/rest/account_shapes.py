@@ -1,5 +1,6 @@
 """The JSON of users, the App and repositories, in API version 2026-03-10."""
 
+from ..access import ROLES, ROLES_BY_PERMISSION
 from ..names import WEB_URL, node_id, timestamp
 
 # GitHub always sends these links. They are here for their presence, and most lead nowhere.
@@ -71,13 +72,17 @@ def installation(world, installation):
         "target_type": account["type"],
         "app_id": world.app.id,
         "app_slug": world.app.slug,
-        "repository_selection": "selected",
+        "repository_selection": installation.selection,
         "permissions": world.app.permissions,
         "events": [],
         "access_tokens_url": f"{world.url}/app/installations/{installation.id}/access_tokens",
         "repositories_url": f"{world.url}/installation/repositories",
         "html_url": f"{WEB_URL}/settings/installations/{installation.id}",
     }
+
+
+def permissions(role):
+    return {name: ROLES.index(role) >= ROLES.index(needed) for name, needed in ROLES_BY_PERMISSION.items()}
 
 
 def repository_url(repo):
@@ -103,6 +108,7 @@ def repository(repo):
         "visibility": "private" if repo.private else "public",
         "default_branch": repo.default_branch,
         "has_issues": True,
+        "topics": [],
         "html_url": f"{WEB_URL}/{repo.full_name}",
         "pushed_at": timestamp(repo.pushed_at),
     }

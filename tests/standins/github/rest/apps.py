@@ -18,11 +18,8 @@ def list_installations(request, world):
 
 
 @route("GET /repos/{repo}/installation", by_jwt=True)
-def get_installation(request, world, repo):
-    repo = world.repositories.get(repo.lower())
-    if not repo or not repo.installed:
-        raise not_found()
-    return account_shapes.installation(world, world.app.installation_on(repo.owner))
+def get_installation(request, repo):
+    return account_shapes.installation(repo.world, repo.world.app.installation_on(repo.owner))
 
 
 @route("POST /app/installations/{installation}/access_tokens", by_jwt=True)
@@ -39,7 +36,7 @@ def create_token(request, world, installation):
         expires_at=world.now() + world.limits.token_seconds,
     )
     token = {"token": issue_token(world, actor), "expires_at": timestamp(actor.expires_at)}
-    return json_reply(token | {"permissions": actor.permissions, "repository_selection": "selected"}, 201)
+    return json_reply(token | {"permissions": actor.permissions, "repository_selection": installation.selection}, 201)
 
 
 @route("GET /installation/repositories")

@@ -7,9 +7,7 @@ from .routing import route
 
 @route("GET /user")
 def get_user(request, world):
-    require_login(request.actor)
-    if request.actor.installation:
-        raise access.forbidden(request.actor)
+    access.require_person(request.actor)
     return account_shapes.profile(world, request.actor.login)
 
 

@@ -1,5 +1,6 @@
+from ..activity import follow_branches
 from ..messages import json_reply
-from ..pulls import follow_branches, open_pull
+from ..pulls import open_pull
 from . import thread_shapes
 from .issues import changes_in
 from .listing import in_state, ordered, page
@@ -19,7 +20,7 @@ def list_pulls(request, repo):
 
 @route("GET /repos/{repo}/pulls/{pull}", reads="pull_requests")
 def get_pull(request, pull):
-    return thread_shapes.pull(pull)
+    return thread_shapes.pull(pull, asked=True)
 
 
 @route("POST /repos/{repo}/pulls", reads="pull_requests")

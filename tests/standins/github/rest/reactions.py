@@ -7,6 +7,7 @@ from .routing import route
 
 @route("GET /repos/{repo}/issues/{issue}/reactions", reads="issues")
 @route("GET /repos/{repo}/issues/comments/{comment}/reactions", reads="issues")
+@route("GET /repos/{repo}/pulls/comments/{review_comment}/reactions", reads="pull_requests")
 def list_reactions(request, issue=None, comment=None):
     post, content = issue or comment, request.option("content", None, *REACTIONS)
     found = [each for each in post.reactions_given if content in (None, each.content)]
@@ -15,6 +16,7 @@ def list_reactions(request, issue=None, comment=None):
 
 @route("POST /repos/{repo}/issues/{issue}/reactions", reads="issues")
 @route("POST /repos/{repo}/issues/comments/{comment}/reactions", reads="issues")
+@route("POST /repos/{repo}/pulls/comments/{review_comment}/reactions", reads="pull_requests")
 def create_reaction(request, issue=None, comment=None):
     post = issue or comment
     reaction, is_new = post.react(request.actor, request.value("content", str, required=True, choices=REACTIONS))

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from .. import access
-from ..messages import Refusal, Reply, json_reply, not_found
-from ..pulls import follow_branches
+from ..messages import Refusal, Reply, json_reply
+from . import lookup
 
-PLACEHOLDERS = {"repo": "[^/]+/[^/]+", "issue": r"\d+", "pull": r"\d+", "comment": r"\d+", "installation": r"\d+"}
+NUMBERS = ["id", "issue", "pull", "comment", "review_comment", "installation"]
+PLACEHOLDERS = {"ref": ".+", "path": ".*"} | dict.fromkeys(NUMBERS, r"\d+")
+REPOSITORY = r"(?:/repos/(?P<repo>[^/]+/[^/]+)|/repositories/(?P<repo_id>\d+))"
 ROUTES = []
 
 
@@ -25,31 +26,19 @@ class Route:
         if self.by_jwt != (request.actor.kind == "app"):
             raise Refusal(401, "A JSON web token could not be decoded" if self.by_jwt else "Bad credentials")
         world.meter.spend_points(request.actor, (self.method, self.pattern), write=self.method != "GET")
-        names = {key: unquote(value) for key, value in self.pattern.fullmatch(request.path).groupdict().items()}
-        if "repo" in names and not self.by_jwt:
-            result = self.handler(request, **self.look_up(world, request.actor, names))
+        named = self.pattern.fullmatch(request.path).groupdict()
+        names = {key: value and unquote(value) for key, value in named.items()}
+        if "repo" in names:
+            repo = lookup.repository(world, request, names.pop("repo"), names.pop("repo_id"))
+            result = self.handler(request, **lookup.inside(request, repo, names, self.reads))
         else:
             result = self.handler(request, world, **names)
         return result if isinstance(result, Reply) else json_reply(result)
 
-    def look_up(self, world, actor, names):
-        """A handler gets the innermost thing that its path names, and any plain names."""
-        repo = access.find_repository(world, actor, names.pop("repo"))
-        access.require_read(actor, repo, self.reads)
-        if self.reads == "pull_requests":
-            follow_branches(repo)  # a test may have pushed straight to the bare repository
-        if "comment" in names:
-            return names | {"comment": repo.comment(int(names["comment"]))}
-        for key, threads in (("issue", repo.threads), ("pull", repo.pulls)):
-            if key in names:
-                if int(names[key]) not in threads:
-                    raise not_found()
-                return names | {key: threads[int(names[key])]}
-        return names | {"repo": repo}
-
 
 def route(line, reads="metadata", by_jwt=False):
     method, template = line.split()
+    template = template.replace("/repos/{repo}", REPOSITORY)
     pattern = re.sub(r"{(\w+)}", lambda name: f"(?P<{name[1]}>{PLACEHOLDERS.get(name[1], '[^/]+')})", template)
 
     def register(handler):

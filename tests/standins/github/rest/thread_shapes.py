@@ -118,8 +118,8 @@ def listed_pull(pull):
     }
 
 
-def pull(pull):
-    mergeable = bool(pull.merged_tree()) if pull.state == "open" else None
+def pull(pull, asked=False):
+    mergeable = pull.mergeable(asked)
     return {
         **listed_pull(pull),
         **pull.size(),
@@ -129,5 +129,5 @@ def pull(pull):
         "mergeable_state": {True: "clean", False: "dirty", None: "unknown"}[mergeable],
         "maintainer_can_modify": False,
         "comments": len(pull.comments),
-        "review_comments": 0,
+        "review_comments": len(pull.review_comments),
     }
