@@ -8,7 +8,11 @@ ROLES_BY_PERMISSION = {"pull": "read", "triage": "triage", "push": "write", "mai
 
 
 def granted_role(repo, login):
-    return "admin" if login == repo.owner else repo.collaborators.get(login)
+    """The highest of all that a person was given."""
+    if login == repo.owner or repo.world.role_in(repo.owner, login) == "admin":
+        return "admin"
+    roles = [role for team, role in repo.teams.items() if login in repo.world.teams[team]]
+    return max(filter(None, [*roles, repo.collaborators.get(login)]), key=ROLES.index, default=None)
 
 
 def role_of(repo, login):
@@ -37,6 +41,8 @@ def find_repository(world, actor, full_name):
 def may_write(actor, repo, permission, role="write"):
     if actor.installation:
         return reaches(actor, repo) and actor.permissions.get(permission) == "write"
+    if permission == "workflows" and "workflow" not in actor.scopes:
+        return False
     return actor.kind == "person" and ROLES.index(role_of(repo, actor.login)) >= ROLES.index(role)
 
 
@@ -48,6 +54,15 @@ def require_write(actor, repo, permission, role="write"):
 
 def require_read(actor, repo, permission):
     if actor.installation and repo.private and permission not in actor.permissions:
+        raise forbidden(actor)
+
+
+def require_privilege(request, repo, permission, role):
+    """For settings, which are hidden even where the repository is public."""
+    actor = request.actor
+    if not (request.method == "GET" and actor.installation):
+        require_write(actor, repo, permission, role)
+    elif not reaches(actor, repo) or permission not in actor.permissions:
         raise forbidden(actor)
 
 

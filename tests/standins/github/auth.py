@@ -20,6 +20,7 @@ class Actor:
     installation: Installation | None = None
     permissions: dict | None = None
     repositories: list | None = None  # None unless the token was narrowed
+    scopes: tuple = ("delete_repo", "read:org", "repo", "workflow")  # of a person's token
     expires_at: float = float("inf")
 
     @property
@@ -64,7 +65,8 @@ def is_the_apps_jwt(app, text):
         claims = jwt.decode(text, jwt.Key.load(app_key().public_key(), "RS256"), algorithms=["RS256"], options=options)
     except jwt.InvalidTokenError:
         return False
-    return str(claims["iss"]) == str(app.id) and claims["exp"] <= time.time() + LONGEST_JWT_SECONDS
+    is_ours = app.exists and str(claims["iss"]) in (str(app.id), app.client_id)
+    return is_ours and claims["exp"] <= time.time() + LONGEST_JWT_SECONDS
 
 
 def require_login(actor):

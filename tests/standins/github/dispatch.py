@@ -63,6 +63,8 @@ class Dispatcher:
             request.counted = False
         allowance.used += request.counted
         reply.headers |= allowance.headers()
+        if request.actor.kind == "person":
+            reply.headers["X-OAuth-Scopes"] = ", ".join(request.actor.scopes)
         return reply
 
     def route(self, request):

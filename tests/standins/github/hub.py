@@ -23,16 +23,23 @@ class GhFailed(subprocess.CalledProcessError):
 
 
 class GitHubStandIn(Dispatcher):
-    def __init__(self, folder):
+    def __init__(self, folder, app=True):
+        """Without `app`, there is none until a manifest makes it, and no installation until `install_app`."""
         self.folder = Path(folder).absolute() / "github-stand-in"
         super().__init__(World(self.folder))
         self.webhooks = Webhooks()
         self.limits = self.world.limits
-        app = self.world.app
-        self.app_id, self.app_slug, self.app_private_key = app.id, app.slug, app.private_key
-        self.app_permissions = app.permissions  # a change reaches the tokens made after it
+        self.app = self.world.app
+        self.app.exists = app
+        self.installs_by_default = app
+        self.app_id, self.app_private_key = self.app.id, self.app.private_key
+        self.app_permissions = self.app.permissions  # a change reaches the tokens made after it
         self.personal_tokens = {}
         self.clients = []
+
+    @property
+    def app_slug(self):
+        return self.app.slug
 
     def __enter__(self):
         self.server = Server(self.respond)
@@ -56,16 +63,28 @@ class GitHubStandIn(Dispatcher):
                 self.personal_tokens[login] = issue_token(self.world, Actor("person", login))
             return self.personal_tokens[login]
 
+    def set_scopes(self, login, *scopes):
+        """Of a person's token. Only `workflow` and `delete_repo` are enforced."""
+        self.world.tokens[self.add_user(login)].scopes = scopes
+
+    def add_organization(self, name, owners=(), members=()):
+        """Owners administer all its repositories. Members may create one, and have no role in the others."""
+        with self.world.lock:
+            self.world.add_account(name, "Organization")
+            roles = self.world.memberships.setdefault(name.lower(), {})
+            for login in (*owners, *members):
+                self.add_user(login)
+                roles[login] = "admin" if login in owners else roles.get(login, "member")
+
     def add_team(self, name, members):
         with self.world.lock:
-            self.world.add_account(name.split("/")[0], "Organization")
-            for login in members:
-                self.add_user(login)
+            self.add_organization(name.split("/")[0], members=members)
             self.world.teams[name.lower()] = set(members)
 
-    def add_repository(self, full_name, files=None, private=True, collaborators=None, installed=True):
+    def add_repository(self, full_name, files=None, private=True, collaborators=None, installed=None):
         """The owner is an organization, unless a user has that name. With no files, there is no branch."""
         world, collaborators = self.world, dict(collaborators or {})
+        installed = self.installs_by_default if installed is None else installed
         assert set(collaborators.values()) <= set(ROLES), f"the roles are {ROLES}"
         with world.lock:
             for login in collaborators:
@@ -79,9 +98,21 @@ class GitHubStandIn(Dispatcher):
                 self.install_app(repo.owner, [repo])
         return repo
 
+    def repository(self, full_name):
+        """Such as one that was made through the API; None if there is none."""
+        return self.world.repositories.get(full_name.lower())
+
+    def accept_invitation(self, repo, login):
+        repo.collaborators[login] = repo.invitations.pop(login)
+
+    def offer_runner(self, tarball):
+        """The bytes that the runner's downloads serve."""
+        self.world.runner_tarball = tarball
+
     def install_app(self, owner, repositories=None):
         """As a person does in the browser: on the repositories given, or on all, present and future."""
         world = self.world
+        assert self.app.exists, "there is no App yet"
         with world.lock:
             owner = world.add_account(owner, "Organization").login
             installation = world.app.installation_on(owner) or Installation(owner)

@@ -23,6 +23,12 @@ class Limits:
     check_runs_per_name: int = 1_000
     status_description: int = 140
     statuses_per_context: int = 1_000
+    pinned_issues: int = 3
+    inline_file_bytes: int = 2**20
+    secret_bytes: int = 48 * 2**10  # and of a variable
+    dispatch_inputs: int = 25
+    dispatch_keys: int = 10
+    dispatch_characters: int = 65_535
     file_bytes: int = 100 * 2**20
     token_seconds: int = HOUR
     requests_per_hour: int = 5_000

@@ -14,6 +14,7 @@ def rename(repo, full_name, login):
 
 
 def delete_issue(issue, login):
+    issue.unpin()
     del issue.repo.threads[issue.number]
     issue.repo.departed[issue.number] = None
     issue.announce("deleted", login)
@@ -21,6 +22,7 @@ def delete_issue(issue, login):
 
 def transfer_issue(issue, other, login):
     """It gets a new id and number, and keeps the labels that the other repository has too."""
+    issue.unpin()
     issue.announce("transferred", login)
     issue.repo.departed[issue.number] = issue.repo.threads.pop(issue.number)
     issue.id, issue.number = next(other.world.ids), other.next_number()

@@ -2,8 +2,24 @@
 
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 ABSENT = "0" * 40
+
+
+class Entry(NamedTuple):
+    mode: str
+    type: str
+    sha: str
+    size: int | None  # of a blob
+    path: str
+
+
+def entries(repo, *arguments):
+    """Takes the arguments of `git ls-tree`. Where git finds nothing, there are none."""
+    rows = (repo.try_git("--literal-pathspecs", "ls-tree", "-z", "--long", *arguments) or "").split("\0")[:-1]
+    fields = [(*facts.split(), path) for facts, _, path in (row.partition("\t") for row in rows)]
+    return [Entry(mode, type, sha, None if size == "-" else int(size), path) for mode, type, sha, size, path in fields]
 
 
 def resolve(repo, name, kind="commit"):
@@ -18,9 +34,9 @@ def write_blob(repo, content):
     return repo.git("hash-object", "-w", "--stdin", input=content)
 
 
-def write_tree(repo, base, entries):
-    """`entries` are (mode, sha, path), laid over `base`. A sha of None takes the path away."""
-    lines = "".join(f"{mode if sha else 0} {sha or ABSENT}\t{path}\0" for mode, sha, path in entries)
+def write_tree(repo, base, changes):
+    """`changes` are (mode, sha, path), laid over `base`. A sha of None takes the path away."""
+    lines = "".join(f"{mode if sha else 0} {sha or ABSENT}\t{path}\0" for mode, sha, path in changes)
     with tempfile.TemporaryDirectory() as folder:
         index = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
         repo.git("read-tree", base or "--empty", **index)

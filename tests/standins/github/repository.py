@@ -28,6 +28,12 @@ class Repository:
         self.threads = {}  # issues and pull requests share their numbers
         self.departed = {}  # by number: the issue where it was transferred to, or None if it was deleted
         self.activity, self.check_runs, self.statuses = [], [], []  # oldest first
+        self.description = None
+        self.teams, self.invitations = {}, {}  # to roles: from "org/slug", and from logins
+        self.pinned = []
+        self.secrets, self.variables = {}, {}  # by name, in upper case
+        self.dispatches, self.workflow_runs, self.runners = [], [], []
+        self.runner_tokens = {}  # to the purpose of each, and the time when it expires
         self.labels = {}  # by name, in lower case
         self.pushed_at = self.created_at
         self.push_lock = threading.Lock()

@@ -130,6 +130,16 @@ class Issue(Post):
         if state not in (None, self.state):
             self.set_state(state, state_reason, actor.login)
 
+    def pin(self, actor):
+        access.require_write(actor, self.repo, self.permission)
+        if self not in self.repo.pinned:
+            if len(self.repo.pinned) >= (most := self.repo.world.limits.pinned_issues):
+                raise Refusal(422, f"Maximum {most} pinned issues per repository")
+            self.repo.pinned.append(self)
+
+    def unpin(self):
+        self.repo.pinned = [each for each in self.repo.pinned if each is not self]
+
     def check_state(self, state):
         """An issue can always be closed and reopened."""
 

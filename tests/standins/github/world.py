@@ -38,6 +38,13 @@ class App:
     slug: str
     permissions: dict
     installations: dict = field(default_factory=dict)
+    exists: bool = True
+    owner: str | None = None
+    manifest: dict = field(default_factory=dict)  # that it was last made from
+
+    @property
+    def client_id(self):
+        return f"Iv23li{self.id:014}"
 
     @property
     def bot(self):
@@ -63,6 +70,9 @@ class World:
         self.limits = Limits()
         self.meter = Meter(self.limits, self.now)
         self.accounts, self.repositories, self.teams = {}, {}, {}  # by name, in lower case
+        self.memberships = {}  # by organization, in lower case: each login's role, admin or member
+        self.manifest_codes = {}  # to the time when each expires
+        self.runner_tarball = None
         self.former_names = {}  # of repositories, in lower case
         self.repository_ids = itertools.count(1000)
         self.pushes = []
@@ -81,6 +91,9 @@ class World:
 
     def account(self, login):
         return self.accounts.get(login.lower())
+
+    def role_in(self, organization, login):
+        return self.memberships.get(organization.lower(), {}).get(login)
 
     def add_repository(self, repo):
         installation = self.app.installation_on(repo.owner)

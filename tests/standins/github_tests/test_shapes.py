@@ -6,6 +6,8 @@ from githubkit.exception import RequestFailed
 
 from tests.standins.github.rest.routing import ROUTES
 
+from .set_up_tours import tour_set_up
+
 HERE = "lab", "digits"
 
 
@@ -15,6 +17,8 @@ def test_githubkit_parses_the_reply_of_every_route(hub, app, branch):
     assert app.rest.apps.get_authenticated().parsed_data.slug == "labhand"
     [installation] = app.rest.apps.list_installations().parsed_data
     assert app.rest.apps.get_repo_installation(*HERE).parsed_data.id == installation.id
+    assert app.rest.apps.get_org_installation("lab").parsed_data.id == installation.id
+    assert app.rest.apps.get_user_installation("lab").parsed_data.id == installation.id
     assert app.rest.apps.create_installation_access_token(installation.id).parsed_data.permissions.issues == "write"
     with (ada := app.with_auth(TokenAuthStrategy(hub.add_user("ada")))):
         assert ada.rest.users.get_authenticated().parsed_data.login == "ada"
@@ -23,8 +27,11 @@ def test_githubkit_parses_the_reply_of_every_route(hub, app, branch):
     with (bot := app.with_auth(app.auth.as_installation(installation.id))):
         for tour in (tour_repository, tour_issues, tour_comments, tour_pulls, tour_reviews, tour_checks):
             tour(bot.rest)
+    hub.add_organization("lab", owners=["ada"])
+    with ada:
+        tour_set_up(hub, ada.rest)
 
-    asked = [(each.method, each.path) for each in hub.requests if each.status < 300]
+    asked = [(each.method, each.path) for each in hub.requests if each.status < 400]
     for route in ROUTES:
         assert any(method == route.method and route.pattern.fullmatch(path) for method, path in asked), route
 

@@ -67,6 +67,7 @@ def repository(repo, viewer):
         **dict.fromkeys(["hasWikiEnabled", "rebaseMergeAllowed"], False),
         "label": lambda _, name: label(repo.labels[name.lower()]) if name.lower() in repo.labels else None,
         "labels": connection([repo.labels[name] for name in sorted(repo.labels)], label),
+        "pinnedIssues": connection(repo.pinned, lambda issue: {"issue": thread(issue, viewer)}),
         "issue": one_of(repo.issues, "an Issue"),
         "pullRequest": one_of(repo.pulls, "a PullRequest"),
         "pullRequests": newest_pulls,
@@ -129,6 +130,7 @@ def thread(issue, viewer):
 def issue_fields(issue, viewer):
     return {
         "__typename": "Issue",
+        "isPinned": issue in issue.repo.pinned,
         "stateReason": issue.state_reason and issue.state_reason.upper(),
         "repository": repository(issue.repo, viewer),
         "subIssuesSummary": dict.fromkeys(["total", "completed", "percentCompleted"], 0),

@@ -47,6 +47,17 @@ class Roots:
         issue.edit(self.actor, state="open")
         return {"issue": nodes.thread(issue, self.actor)}
 
+    def pinIssue(self, _, input):
+        issue = self.find(input["issueId"], "Issue")
+        issue.pin(self.actor)
+        return {"issue": nodes.thread(issue, self.actor)}
+
+    def unpinIssue(self, _, input):
+        issue = self.find(input["issueId"], "Issue")
+        access.require_write(self.actor, issue.repo, "issues")
+        issue.unpin()
+        return {"issue": nodes.thread(issue, self.actor)}
+
     def addComment(self, _, input):
         comment = self.find(input["subjectId"], "Issue", "Pull").comment(self.actor, input["body"])
         return {"commentEdge": {"node": nodes.post(comment, self.actor)}}

@@ -47,17 +47,34 @@ def profile(world, login):
     }
 
 
+def organization(world, login):
+    return {
+        **identity(account := world.account(login)),
+        **links(f"{world.url}/orgs/{account.login}", "avatar events hooks issues members public_members repos"),
+        **unchanged_since(world.created_at),
+        **dict.fromkeys(["description", "archived_at"]),
+        **dict.fromkeys(["has_organization_projects", "has_repository_projects"], False),
+        **dict.fromkeys(["public_repos", "public_gists", "followers", "following"], 0),
+        "login": account.login,
+        "type": account.type,
+        "html_url": f"{WEB_URL}/{account.login}",
+    }
+
+
 def app(world):
     return {
         **identity(world.app),
         **unchanged_since(world.created_at),
         **dict.fromkeys(["html_url", "external_url"], f"{WEB_URL}/apps/{world.app.slug}"),
         "slug": world.app.slug,
-        "name": world.app.slug,
+        "name": world.app.manifest.get("name", world.app.slug),
+        "client_id": world.app.client_id,
         "description": None,
-        "owner": user(world, next((each.owner for each in world.app.installations.values()), world.app.bot)),
+        "owner": user(
+            world, world.app.owner or next((each.owner for each in world.app.installations.values()), world.app.bot)
+        ),
         "permissions": world.app.permissions,
-        "events": [],
+        "events": world.app.manifest.get("default_events", []),
     }
 
 
@@ -74,7 +91,7 @@ def installation(world, installation):
         "app_slug": world.app.slug,
         "repository_selection": installation.selection,
         "permissions": world.app.permissions,
-        "events": [],
+        "events": world.app.manifest.get("default_events", []),
         "access_tokens_url": f"{world.url}/app/installations/{installation.id}/access_tokens",
         "repositories_url": f"{world.url}/installation/repositories",
         "html_url": f"{WEB_URL}/settings/installations/{installation.id}",
@@ -96,12 +113,13 @@ def repository(repo):
         **links(repository_url(repo), REPOSITORY_LINKS),
         **unchanged_since(repo.created_at),
         **dict.fromkeys(["clone_url", "git_url", "ssh_url", "svn_url"], repo.clone_url),
-        **dict.fromkeys(["description", "homepage", "language", "license", "mirror_url"]),
+        **dict.fromkeys(["homepage", "language", "license", "mirror_url"]),
         **dict.fromkeys(["forks", "forks_count", "size", "stargazers_count", "watchers", "watchers_count"], 0),
         **dict.fromkeys(["archived", "disabled", "fork", "allow_rebase_merge"], False),
         **dict.fromkeys(["has_discussions", "has_pages", "has_projects", "has_wiki"], False),
         **dict.fromkeys(["open_issues", "open_issues_count"], still_open),
         "name": repo.name,
+        "description": repo.description,
         "full_name": repo.full_name,
         "owner": user(repo.world, repo.owner),
         "private": repo.private,

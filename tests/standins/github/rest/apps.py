@@ -2,7 +2,7 @@ from .. import access
 from ..auth import Actor, issue_token
 from ..messages import Refusal, json_reply, not_found
 from ..names import timestamp
-from . import account_shapes
+from . import account_shapes, lookup
 from .listing import page
 from .routing import route
 
@@ -20,6 +20,23 @@ def list_installations(request, world):
 @route("GET /repos/{repo}/installation", by_jwt=True)
 def get_installation(request, repo):
     return account_shapes.installation(repo.world, repo.world.app.installation_on(repo.owner))
+
+
+@route("GET /orgs/{login}/installation", by_jwt=True)
+@route("GET /users/{login}/installation", by_jwt=True)
+def get_account_installation(request, world, login):
+    account = lookup.account(world, login, "Organization" if request.path.startswith("/orgs/") else None)
+    if not (installation := world.app.installation_on(account.login)):
+        raise not_found()
+    return account_shapes.installation(world, installation)
+
+
+@route("GET /apps/{slug}")
+def get_app_by_slug(request, world, slug):
+    hidden = request.actor.kind == "anonymous" and not world.app.manifest.get("public")
+    if hidden or not world.app.exists or slug != world.app.slug:
+        raise not_found()
+    return account_shapes.app(world)
 
 
 @route("POST /app/installations/{installation}/access_tokens", by_jwt=True)

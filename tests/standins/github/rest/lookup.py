@@ -16,6 +16,13 @@ def by_id(things, id):
     raise not_found()
 
 
+def account(world, login, type=None):
+    found = world.account(login)
+    if not found or type not in (None, found.type):
+        raise not_found()
+    return found
+
+
 def repository(world, request, name, id):
     """A former name leads to the same path under the repository's id."""
     repo = world.repository(name) if name else by_id(world.repositories.values(), id)

@@ -1,7 +1,7 @@
 from .. import access
 from ..auth import require_login
 from ..messages import not_found
-from . import account_shapes
+from . import account_shapes, lookup
 from .routing import route
 
 
@@ -9,6 +9,16 @@ from .routing import route
 def get_user(request, world):
     access.require_person(request.actor)
     return account_shapes.profile(world, request.actor.login)
+
+
+@route("GET /users/{login}")
+def get_account(request, world, login):
+    return account_shapes.profile(world, lookup.account(world, login).login)
+
+
+@route("GET /orgs/{org}")
+def get_organization(request, world, org):
+    return account_shapes.organization(world, lookup.account(world, org, "Organization").login)
 
 
 @route("GET /orgs/{org}/teams/{slug}/memberships/{login}")
@@ -22,9 +32,9 @@ def get_team_membership(request, world, org, slug, login):
 
 
 def require_insider(world, actor, org):
-    """Teams are seen by the organization's installation, and by whoever is in one of them."""
+    """Teams are seen by the organization's installation, and by its members."""
     if actor.installation:
         if actor.installation.owner.lower() != org or "members" not in actor.permissions:
             raise access.forbidden(actor)
-    elif not any(name.startswith(f"{org}/") and actor.login in members for name, members in world.teams.items()):
+    elif not world.role_in(org, actor.login):
         raise not_found()
