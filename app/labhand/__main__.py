@@ -1,3 +1,3 @@
 from labhand.cli import main
 
-main()
+main(prog_name="labhand")

@@ -2,14 +2,25 @@
 
 import click
 
+from labhand.cli.capacity import capacity
 from labhand.cli.check import check
+from labhand.cli.install import install
 from labhand.cli.new import new
+from labhand.cli.results import pull, show_logs
 from labhand.cli.run import run
 from labhand.cli.serve import serve
 from labhand.cli.status import status
+from labhand.cli.steer import pause, resume, steer, stop
+from labhand.cli.submit import submit
+from labhand.cli.watch import watch
+
+_THROUGH_GITHUB = (install, submit, watch, steer, pause, resume, stop, show_logs, pull, capacity)
 
 
-@click.group(commands=[new, check, run, status, serve], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[*_THROUGH_GITHUB, new, check, run, status, serve],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="labhand")
 def main() -> None:
     """A brief goes in, a certified result comes out.

@@ -1,32 +1,72 @@
+import re
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
-from labhand.cli import common
+from labhand.cli import common, remote
 from labhand.reading.problems import Problem, Refused
 
 if TYPE_CHECKING:
     from labhand.local.state_folder import StateFolder
     from labhand.record.state import Campaign
 
+_ISSUE = re.compile(r"^#?[0-9]+$|#[0-9]+$|^https?://|/issues/[0-9]+$")
 
-@click.command()
-@click.argument("target", metavar="[BRIEF | DIR]", type=Path, default="BRIEF.md")
-@click.option("--state", "state_folder", type=Path, metavar="DIR", help="Where the campaign is kept.")
+
+@click.command(epilog=remote.ISSUE_HELP)
+@click.argument("target", metavar="[ISSUE | BRIEF | DIR]", required=False)
+@click.option("--state", "state_folder", type=Path, metavar="DIR", help="Where `labhand run` keeps the campaign.")
+@remote.repo_option
 @common.json_option
-def status(target: Path, state_folder: Path | None, as_json: bool) -> None:
-    """Show how a campaign of `labhand run` stands."""
+def status(target: str | None, state_folder: Path | None, repo: str | None, as_json: bool) -> None:
+    """Show how a campaign stands, on GitHub or of `labhand run`.
+
+    With no argument and no campaign of `labhand run` here, list the repository's campaigns.
+    """
+    asked_for_list = click.get_current_context().get_parameter_source("repo") is ParameterSource.COMMANDLINE
+    with common.refusals(as_json):
+        if target and _ISSUE.search(target) and not state_folder:
+            remote.show_campaign(*remote.find(target, repo), as_json)
+        elif target or state_folder:
+            if not _show_local(Path(target or "BRIEF.md"), state_folder, as_json):
+                raise _nothing_at(state_folder or target)
+        elif asked_for_list or not _show_local(Path("BRIEF.md"), None, as_json):
+            _list(repo, as_json)
+
+
+def _show_local(target: Path, state_folder: Path | None, as_json: bool) -> bool:
     from labhand.local.state_folder import MARK, StateFolder
     from labhand.store import record
 
     state = StateFolder.of(common.brief_file(target), target if (target / MARK).exists() else state_folder)
-    with common.refusals(as_json):
-        if not (campaign := record.load(state.record)):
-            message = "no campaign has been started from here. Give the brief or the --state that `labhand run` got."
-            raise Refused([Problem(str(state_folder or target), None, "", message)])
-    print_status(state, campaign, as_json)
+    if campaign := record.load(state.record):
+        print_status(state, campaign, as_json)
+    return campaign is not None
+
+
+def _list(repo: str | None, as_json: bool) -> None:
+    from labhand.client import address, campaign
+    from labhand.client.board import Board
+    from labhand.client.hub import Hub
+
+    if not (repository := address.current_repository(repo)):
+        raise _nothing_at("BRIEF.md")
+    hub = Hub()
+    found = campaign.listed(hub, repository)
+    rows = [(one["campaign"], one["state"], one["owner"], one["title"]) for one in found]
+    words = remote.table(rows) or f"{repository} has no campaigns. To start one: labhand submit"
+    remote.finish({"campaigns": found}, words, [Board.of(hub, repository.partition("/")[0]).upgrade()], as_json)
+
+
+def _nothing_at(place: object) -> Refused:
+    message = (
+        "no campaign has been started from here. Give the brief or the --state that `labhand run` got; "
+        "or for GitHub, an issue or -R OWNER/NAME."
+    )
+    return Refused([Problem(str(place), None, "", message)])
 
 
 def print_status(state: "StateFolder", campaign: "Campaign", as_json: bool) -> None:

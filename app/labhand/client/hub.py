@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -45,10 +46,11 @@ def api_url() -> str:
     return f"https://api.{host()}" if hosted else f"https://{host()}/api/v3"
 
 
-def gh(*arguments: str) -> str:
+def gh(*arguments: str, cwd: Path | None = None) -> str:
     """What gh prints. An extension is told by GH_PATH which gh started it."""
+    command = [os.environ.get("GH_PATH") or "gh", *arguments]
     try:
-        done = subprocess.run([os.environ.get("GH_PATH") or "gh", *arguments], capture_output=True, text=True)
+        done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     except FileNotFoundError:
         raise Fault("gh is not on PATH. Install it from https://cli.github.com, then run `gh auth login`.") from None
     if done.returncode:
