@@ -65,10 +65,10 @@ def test_a_bare_status_in_a_clone_lists_its_campaigns(hub, laptop, repo, issue):
 
 
 @pytest.mark.parametrize(("state", "status"), [("awaiting-approval", 1), ("invalid", 1), ("failed", 1), ("done", 0)])
-def test_watch_ends_at_once_if_there_is_nothing_to_wait_for(hub, laptop, issue, state, status):
+def test_watch_ends_if_there_is_nothing_to_wait_for(hub, laptop, issue, state, status):
     show(hub, issue, state, "So it is.")
 
-    assert laptop.json("watch", "lab/toy#1", status=status)["state"] == state
+    assert laptop.json("watch", "lab/toy#1", "--interval", "0.1", status=status)["state"] == state
 
 
 @pytest.mark.slow

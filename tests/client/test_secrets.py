@@ -16,6 +16,8 @@ RANDOM = "q7Rk2mZp9Lw4Tn8Vb3Hc"
         f"url = 'postgres://lab:{RANDOM}@db/x'",
         f"export WANDB_API_KEY={HEX}",
         f"api_key: {RANDOM}",
+        f"//registry.example/:_authToken=npm_{RANDOM}",
+        "bearer eyJhbGciOiJIUzI1NiJ9." + "eyJzdWIiOiJhZGEifQ." + RANDOM,
         f'    "os.environ[\\"API_KEY\\"] = \\"{RANDOM}\\"\\n",',
     ],
 )

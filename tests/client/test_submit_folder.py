@@ -43,7 +43,16 @@ def test_the_labs_owner_gets_the_repository_and_is_woken(hub, project):
 
 def test_private_files_and_links_that_lead_out_stay_here(hub, project, tmp_path):
     toy.write(tmp_path / "outside", {"key.txt": TOKEN})
-    project.write({".env": TOKEN, "sub/prod.env": TOKEN, "briefs/other.md": BRIEF, ".gitignore": "*.log", "a.log": ""})
+    project.write(
+        {
+            ".env": TOKEN,
+            "sub/prod.env": TOKEN,
+            "sub/.env/key": TOKEN,
+            "briefs/other.md": BRIEF,
+            ".gitignore": "*.log",
+            "a.log": "",
+        }
+    )
     for name, target in {"file": tmp_path / "outside/key.txt", "folder": "../outside", "inner": "train.py"}.items():
         (project.folder / name).symlink_to(target)
 
@@ -53,7 +62,14 @@ def test_private_files_and_links_that_lead_out_stay_here(hub, project, tmp_path)
 
     assert tree(made(hub)) == [".gitignore", "BRIEF.md", "config.json", "inner", "train.py"]
     assert [one["path"] for one in checked["files"]] == tree(made(hub))
-    assert [one["path"] for one in checked["left_out"]] == [".env", "briefs/other.md", "file", "folder", "sub/prod.env"]
+    assert [one["path"] for one in checked["left_out"]] == [
+        ".env",
+        "briefs/other.md",
+        "file",
+        "folder",
+        "sub/.env/",
+        "sub/prod.env",
+    ]
     assert made(hub).git("show", "main:inner") == "train.py"
 
 
@@ -77,7 +93,9 @@ def test_every_problem_is_reported_at_once_and_nothing_is_left_on_github(hub, pr
     assert not writes(hub)
 
 
-@pytest.mark.parametrize(("brief", "words"), [("Only prose.", "no front matter"), (BRIEF + "x " * 40_000, "65,536")])
+@pytest.mark.parametrize(
+    ("brief", "words"), [("Only prose.", "no front matter"), (BRIEF + "x " * 40_000, "65,536")], ids=["prose", "long"]
+)
 def test_a_brief_that_no_issue_could_run_is_refused(hub, project, brief, words):
     assert words in project.write({"BRIEF.md": brief}).labhand("submit", status=2).stderr
     assert not writes(hub)

@@ -41,7 +41,9 @@ def _described(data: dict[str, Any]) -> str:
     campaigns = [
         (f"{one['repository']}#{one['issue']}", one["state"], one["owner"], one["title"]) for one in data["campaigns"]
     ]
-    ceilings = [(name, f"{one['used']:,.6g} of {one['limit']:,.10g}") for name, one in data["ceilings"].items()]
+    ceilings = [
+        (name, f"{round(one['used'], 2):,.10g} of {one['limit']:,.10g}") for name, one in data["ceilings"].items()
+    ]
     tables: dict[tuple[str, ...], list[Any]] = {
         ("cluster", *_CLUSTER[1:]): clusters,
         ("ceiling", "used"): ceilings,

@@ -9,7 +9,7 @@ from labhand.client import secrets
 from labhand.reading.problems import Problem
 
 MOST_FILE_BYTES, MOST_BYTES = 25 << 20, 500 << 20
-ENV_FILE = re.compile(r"(^|/)(\.env(rc|\.[^/]*)?|[^/]+\.env)$")
+ENV_FILE = re.compile(r"(^|/)(\.env/|(\.env(rc|\.[^/]*)?|[^/]+\.env)$)")
 SELF_STARTING = re.compile(r"briefs/[^/]+\.md")
 _TOO_LARGE = "Put large inputs on the cluster and list them under data, or add them to .gitignore."
 
@@ -26,7 +26,9 @@ def pack(top: Path, paths: Iterable[str]) -> Parcel:
     parcel = Parcel()
     for path in sorted(set(paths)):
         file = top / path
-        if why := _why_not(top, path):
+        if private := ENV_FILE.search(path):
+            parcel.left_out[path[: private.end()]] = "it may hold secrets"
+        elif why := _why_not(top, path):
             parcel.left_out[path] = why
         elif not (file.is_symlink() or file.is_file()):
             parcel.removed.append(path)
@@ -48,8 +50,6 @@ def pack(top: Path, paths: Iterable[str]) -> Parcel:
 
 def _why_not(top: Path, path: str) -> str | None:
     file = top / path
-    if ENV_FILE.search(path):
-        return "it may hold secrets"
     if SELF_STARTING.fullmatch(path):
         return "on the default branch it would start a campaign of its own"
     if file.parent.resolve() != file.parent:
@@ -57,5 +57,5 @@ def _why_not(top: Path, path: str) -> str | None:
     if file.is_symlink():  # one that stays inside is sent as a link
         target = file.readlink()
         if target.is_absolute() or not (file.exists() and file.resolve().is_relative_to(top)):
-            return "it is a link that leads out of the project"
+            return "it is a link that leads out of the project, or nowhere"
     return None

@@ -61,6 +61,8 @@ def problems(source: str, text: str) -> list[Problem]:
 def _by_shape(text: str) -> Iterator[tuple[int, str]]:
     """Over the whole text at once, which is many times quicker than detect-secrets' own scan of each line."""
     for detector in _BY_SHAPE:
+        if isinstance(detector, npm.NpmDetector) and ":_authToken=" not in text:
+            continue  # its pattern is quadratic on a long line
         for match in (match for pattern in detector.denylist for match in pattern.finditer(text)):
             start, end = match.span()
             if isinstance(detector, basic_auth.BasicAuthDetector):

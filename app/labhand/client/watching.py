@@ -14,7 +14,7 @@ def watch(
     hub: Hub, seen: Look, interval: float, until: float, show: Callable[[Look], None], say: Callable[[str], None]
 ) -> Look:
     """Shows each change, and outlasts GitHub's outages. `until` is on the monotonic clock."""
-    settled, down = True, False
+    settled, down = seen.state in OVER, False  # just after a /resume, the label still says paused
     while not (is_at_rest(seen) and settled) and (left := until - time.monotonic()) > 0:
         show(seen)
         time.sleep(min(SETTLING if is_at_rest(seen) and not down else interval, interval, left))
