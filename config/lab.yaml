@@ -3,6 +3,26 @@
 # Who may start and steer campaigns: GitHub logins, and teams in quotes.
 members: [ada, "@my-org/ml"]
 
+# Who may /approve and /never. With neither admins nor grants, members start what they like.
+admins: [grace]
+
+# Standing permissions. A campaign that fits in one starts at once; any other waits for /approve.
+grants:
+  - {to: ["@my-org/ml"], cluster: hpc, gpu_hours: 200, usd: 100, expires: 2027-06-30}
+
+# What no grant or approval allows.
+never:
+  - {gpu_type: h200}
+
+# The most that may be held or spent in a period, and jobs at once.
+ceilings:
+  person: {gpu_hours: 500, slots: 8}
+  lab: {gpu_hours: 2000, usd: 1000, slots: 24}
+  period: 30d
+
+# Agents' turns run where the coordinator does, and a login node is shared.
+turns: {at_once: 4, cpus: 2, mem: 4GB}
+
 # The repositories to watch. Left out: all that the App is installed on.
 repositories: [my-org/protein-folding]
 

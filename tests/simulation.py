@@ -174,7 +174,7 @@ class Simulation:
         cost = budget.cost_of(self.campaign.brief.resources, max(self.now - started, 0))
         problem, started = "" if metrics else f"it was {status}", started if started <= self.now else None
         receipt = Receipt(status=status, problem=problem, metrics=metrics, started=started, ended=self.now, cost=cost)
-        self.emit(runs.ended(run, receipt))
+        self.emit(runs.ended(self.campaign, run, receipt))
 
     def _suggest(self):
         if not self.campaign.trial_wanted:

@@ -56,11 +56,16 @@ class Issue:
         return self.lab.until(lambda: next((body for body in self.bot_comments if words in body), None))
 
     def comment(self, body, by="ada"):
-        self.lab.hub.gh(by, "issue", "comment", self.number, "--body", body)
+        self.lab.hub.gh(by, "issue", "comment", self.number, "-R", self.lab.repo.full_name, "--body", body)
         return next(comment for comment in reversed(self.shown.comments) if comment.author == by)
 
+    def command(self, body, by="ada"):
+        """Returns the reply."""
+        comment = self.comment(body, by)
+        return self.says(f"<!-- labhand:reply:{comment.id} -->")
+
     def edit(self, body, by="ada"):
-        self.lab.hub.gh(by, "issue", "edit", self.number, "--body", body)
+        self.lab.hub.gh(by, "issue", "edit", self.number, "-R", self.lab.repo.full_name, "--body", body)
 
 
 class Lab:
@@ -76,7 +81,7 @@ class Lab:
         hub.add_team("lab/ml", ["grace"])
 
     def with_project(self, files=None, **options):
-        people = {"ada": "write", "grace": "write", "carl": "write", "dana": "read"}
+        people = {"ada": "write", "grace": "write", "carl": "write", "dana": "read", "pi": "admin"}
         self.repo = self.hub.add_repository("lab/toy", files or toy.files(), collaborators=people, **options)
         return self
 
@@ -84,10 +89,20 @@ class Lab:
         self.cluster |= {"kind": "slurm", "partition": "cpu", "poll_interval": "2s"}
         return self
 
-    def start(self, **variables):
+    def with_control(self):
+        """The control repository, with its board."""
+        self.control = self.hub.add_repository(
+            "lab/labhand-control", {"README.md": "Ours."}, collaborators={"pi": "admin"}
+        )
+        board = {"title": "Board", "labels": ["labhand:board"]}
+        self.hub.rest("pi").post("/repos/lab/labhand-control/issues", json=board).raise_for_status()
+        self.settings["control"] = "lab/labhand-control"
+        return self
+
+    def start(self, *arguments, **variables):
         files = {"lab.yaml": scripts.lab_file(self.model, **self.settings), "clusters/c.yaml": json.dumps(self.cluster)}
         self.process = subprocess.Popen(
-            [toy.LABHAND, "serve", "--lab", toy.write(self.folder, files), "--state", self.disk],
+            [toy.LABHAND, "serve", "--lab", toy.write(self.folder, files), "--state", self.disk, *arguments],
             env=self.environment() | variables,
             stderr=self.log.open("a"),
         )
@@ -106,7 +121,7 @@ class Lab:
         assert self.process.wait(60) == 0
 
     def open_issue(self, body, by="ada", title="An experiment"):
-        made = self.hub.gh(by, "issue", "create", "--title", title, "--body", body)
+        made = self.hub.gh(by, "issue", "create", "-R", self.repo.full_name, "--title", title, "--body", body)
         return Issue(self, int(made.stdout.rsplit("/", 1)[1]))
 
     def until(self, condition):

@@ -87,7 +87,7 @@ def test_a_paused_campaign_starts_nothing_until_it_is_resumed(lab):
     lab.start()
     issue.reaches("paused").says("Waiting for a person to resume it")
     issue.comment("/paws")
-    issue.says("the commands are")
+    issue.says("there is no command `/paws`")
     lab.settle()
     assert (issue.campaign.runs, pause.reactions) == ({}, [(BOT, "+1")])
 

@@ -1,7 +1,7 @@
 import pytest
 
 from labhand.record import events
-from labhand.rules import runs, sizing
+from labhand.rules import sizing
 from tests.simulation import SEARCH, SOLO, World, gaining, simulate
 
 CLEAR = gaining(lambda idea: 100)
@@ -73,7 +73,7 @@ def test_retries_of_lost_runs_leave_what_is_kept_back():
 def test_a_run_that_is_always_lost_is_given_up():
     campaign = simulate(SEARCH, World(status=lambda run, rng: "lost"))
 
-    assert (campaign.conclusion.state, campaign.runs["r1"].attempt) == ("failed", runs.MOST_ATTEMPTS)
+    assert (campaign.conclusion.state, campaign.runs["r1"].attempt) == ("failed", 5)
 
 
 def test_the_deadline_ends_a_paused_campaign():

@@ -28,19 +28,19 @@ def test_the_interval_is_students_on_the_paired_gains():
 def test_a_gain_of_one_step_in_every_pair_takes_six_pairs(pairs, shown):
     before = [0.91, 0.93, 0.92, 0.91, 0.94, 0.92][:pairs]
 
-    found = certification.interval(LOSS, before, [value - 0.01 for value in before], certification.ERROR)
+    found = certification.interval(LOSS, before, [value - 0.01 for value in before], certification.ERROR / 2)
 
     assert (found.low > 0) == shown
 
 
 def test_a_candidate_that_ignores_the_seed_is_one_lucky_draw():
-    assert certification.interval(LOSS, [-1, 0, 1] * 4, [-1.5] * 12, certification.ERROR).low < 0
+    assert certification.interval(LOSS, [-1, 0, 1] * 4, [-1.5] * 12, certification.ERROR / 2).low < 0
 
 
 def test_rounding_is_not_a_gain():
     exact = Metric(name="loss", goal="minimize", noise="none")
 
-    assert certification.interval(exact, [0.1 + 0.2] * 2, [0.3] * 2, certification.ERROR).low < 0
+    assert certification.interval(exact, [0.1 + 0.2] * 2, [0.3] * 2, certification.ERROR / 2).low < 0
 
 
 @pytest.mark.parametrize(("goal", "sign"), [("minimize", 1), ("maximize", -1)])

@@ -17,4 +17,4 @@ async def write(campaign: Campaign, turn: Turn, code: Code) -> tuple[str, str]:
         )
     runs_left = campaign.brief.budget.runs - len(campaign.runs) - budget.reserve(campaign).runs
     facts = {"campaign": campaign, "turn": turn, "candidate": candidate, "diff": diff, "runs_left": max(runs_left, 0)}
-    return render(f"roles/{campaign.brief.kind}/{turn.role}.md", **facts), render(f"roles/{turn.role}.md", **facts)
+    return render(f"roles/{campaign.work}/{turn.role}.md", **facts), render(f"roles/{turn.role}.md", **facts)

@@ -1,37 +1,105 @@
+import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from labhand.cli import common
 from labhand.reading.problems import Problem, Refused
 
+if TYPE_CHECKING:
+    from cluster_runner.site import Site
+    from labhand.coordinator.service.host import Webhooks
+    from labhand.lab import Lab
+
 
 @click.command()
 @common.lab_option
+@click.option("-R", "--repo", "repositories", multiple=True, metavar="OWNER/NAME", help="Watch only these.")
+@click.option("--listen", metavar="[HOST:]PORT", help="Take webhooks, signed with LABHAND_WEBHOOK_SECRET.")
+@click.option("--shift", metavar="CLUSTER", help="Work as that cluster's Actions shift: leave when idle, hand over.")
+@click.option("--for", "length", default="5h", show_default=True, metavar="TIME", help="A shift's length.")
 @click.option("--state", "state_folder", type=Path, metavar="DIR", help="A cache, which is safe to delete.")
 @common.json_option
-def serve(lab_folder: Path | None, state_folder: Path | None, as_json: bool) -> None:
-    """Run the campaigns that the lab's members ask for on GitHub.
+def serve(
+    lab_folder: Path | None,
+    repositories: tuple[str, ...],
+    listen: str | None,
+    shift: str | None,
+    length: str,
+    state_folder: Path | None,
+    as_json: bool,
+) -> None:
+    """Run the campaigns that the lab's members ask for on GitHub, until SIGTERM or Ctrl-C.
 
-    It acts as the App named by LABHAND_APP_ID and LABHAND_APP_KEY, until SIGTERM or Ctrl-C.
+    It acts as the App named by LABHAND_APP_ID and LABHAND_APP_KEY, or else as you, with your gh login.
     """
     import asyncio
 
+    from labhand.cli import logs
+    from labhand.coordinator.service import host
+    from labhand.github.credentials import Credentials
+    from labhand.reading.quantities import parse_duration
+
+    logs.configure(None)
+    with common.refusals(as_json):
+        lab, credentials = _lab(lab_folder, repositories), Credentials.from_environment()
+        if credentials.app_id and not (lab.members or lab.admins):
+            raise _refused(
+                "lab.yaml", "an App serves only the lab's members. Add members: [LOGIN], and pass --lab DIR."
+            )
+        if not credentials.app_id and not lab.repositories:
+            raise _refused("--repo", "name the repository to watch, here or as `repositories` in lab.yaml.")
+        try:
+            seconds = parse_duration(length) if shift else None
+        except ValueError as error:
+            raise _refused("--for", str(error)) from None
+        sites = _sites(lab, shift)
+        state = (state_folder or sites[0].root / "cache").resolve()
+        asyncio.run(host.serve(host.Settings(lab, sites, state, credentials, seconds, _webhooks(listen))))
+    if as_json:
+        common.print_json({"state": "stopped"})
+
+
+def _lab(folder: Path | None, repositories: tuple[str, ...]) -> "Lab":
+    """With no cluster file, jobs run on this machine."""
     import platformdirs
 
     from labhand import lab as labs
-    from labhand.cli import logs
-    from labhand.coordinator import service
-    from labhand.github.credentials import Credentials
+    from labhand.coordinator.local_brief import this_machine
 
-    logs.configure(None)
-    folder = lab_folder or Path()
-    with common.refusals(as_json):
-        lab = labs.load(folder)
-        needed = {"members: [LOGIN] in lab.yaml": lab.members, "a cluster in clusters/NAME.yaml": lab.clusters}
-        if missing := [what for what, given in needed.items() if not given]:
-            raise Refused(Problem(str(folder), None, "", f"serve needs {what}.") for what in missing)
-        state = (state_folder or platformdirs.user_cache_path("labhand") / "serve").resolve()
-        asyncio.run(service.serve(lab, state, Credentials.from_environment()))
-    if as_json:
-        common.print_json({"state": "stopped"})
+    lab = labs.load(folder or (Path() if Path("lab.yaml").exists() else None))
+    if wrong := [name for name in repositories if name.count("/") != 1]:
+        raise _refused("--repo", f'"{wrong[0]}" is not a repository. Write it as owner/name.')
+    here = this_machine(platformdirs.user_state_path("labhand") / "serve")
+    default = {} if lab.clusters else {"clusters": {here.name: here}, "cluster": here.name}
+    return lab.model_copy(update={"repositories": repositories or lab.repositories, **default})
+
+
+def _sites(lab: "Lab", shift: str | None) -> "list[Site]":
+    if shift and shift not in lab.runners:
+        raise _refused("--shift", f"clusters/{shift}.yaml names no runner. Add `runner: LABEL` to it.")
+    if shift and not lab.control:
+        raise _refused("lab.yaml", "a shift calls its successor through the control repository. Add `control`.")
+    if not (
+        sites := [site for name, site in lab.clusters.items() if name == shift or not (shift or name in lab.runners)]
+    ):
+        raise _refused("clusters", "every cluster has a runner, so shifts do the work. Add a cluster that has none.")
+    return sites
+
+
+def _webhooks(listen: str | None) -> "Webhooks | None":
+    from labhand.coordinator.service.host import Webhooks
+
+    if not listen:
+        return None
+    address, _, port = listen.rpartition(":")
+    if not port.isdecimal() or not 0 < int(port) < 65536:
+        raise _refused("--listen", f'"{listen}" has no port. Write 8080, or 0.0.0.0:8080.')
+    if not (secret := os.environ.get("LABHAND_WEBHOOK_SECRET")):
+        raise _refused("LABHAND_WEBHOOK_SECRET", "this variable is not set. Set it to the App's webhook secret.")
+    return Webhooks(address.strip("[]") or "127.0.0.1", int(port), secret)
+
+
+def _refused(source: str, message: str) -> Refused:
+    return Refused([Problem(source, None, "", message)])

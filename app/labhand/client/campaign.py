@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from labhand.client import record, voice
 from labhand.client.address import Address, refusal
 from labhand.client.hub import PAGE, Hub, Json
+from labhand.record.layout import result_branch
 from labhand.views.text import printable
 
 SUBMITTED = "submitted"  # no coordinator has answered yet
@@ -100,6 +101,6 @@ def _recorded(hub: Hub, address: Address) -> dict[str, Json]:
 
 
 def _pull_request(hub: Hub, address: Address, campaign: str) -> str | None:
-    head = f"{address.repository.partition('/')[0]}:labhand/{address.number}-{campaign[:6]}"
+    head = f"{address.repository.partition('/')[0]}:{result_branch(address.number, campaign)}"
     found = hub.get(f"/repos/{address.repository}/pulls", head=head, state="all")
     return found[0]["html_url"] if found else None

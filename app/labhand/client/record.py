@@ -8,16 +8,12 @@ from pathlib import Path
 from labhand.client.address import Address, refusal
 from labhand.client.hub import Hub, Json
 from labhand.reading.problems import Fault
-from labhand.record.layout import receipt_page, run_folder
+from labhand.record.layout import receipt_page, record_branch, run_folder
 from labhand.store.git import Repository
 from labhand.views.text import printable
 
 _RUN = re.compile("r?([0-9]{1,9})")
 _BEHIND = "The record on GitHub is up to 30 seconds behind."
-
-
-def branch(address: Address) -> str:
-    return f"labhand/record-{address.number}"
 
 
 def read(hub: Hub, address: Address, path: str) -> str | None:
@@ -34,7 +30,7 @@ def log(hub: Hub, address: Address, issue_url: str, typed: str | None) -> dict[s
         if not (latest := run and _latest(hub, address)):
             raise Fault(f"{address}: no run has finished yet, and only then is its log kept. {_BEHIND}")
         raise refusal(address, f"{run} has not finished, or does not exist. The latest with a log is {latest}.")
-    receipt = f"{issue_url.rpartition('/issues/')[0]}/blob/{branch(address)}/{receipt_page(run)}"
+    receipt = f"{issue_url.rpartition('/issues/')[0]}/blob/{record_branch(address.number)}/{receipt_page(run)}"
     return {"campaign": str(address), "run": run, "receipt": receipt, "log": printable(text)}
 
 
@@ -42,7 +38,7 @@ def pull(hub: Hub, address: Address, into: Path) -> tuple[Path, bool]:
     """The record's folder, and whether it is new. Each state of the record gets its own, so nothing is overwritten."""
     if into.exists() and not into.is_dir():
         raise refusal(into, "this is not a folder. Name another with --to.")
-    remote, ref = hub.remote(hub.get(f"/repos/{address.repository}")), f"refs/heads/{branch(address)}"
+    remote, ref = hub.remote(hub.get(f"/repos/{address.repository}")), f"refs/heads/{record_branch(address.number)}"
     with tempfile.TemporaryDirectory(prefix="labhand-") as temporary:
         scratch = Repository(Path(temporary, "git")).create()
         if not (head := remote.refs(scratch, ref).get(ref)):
@@ -73,4 +69,4 @@ def _names(hub: Hub, address: Address, folder: str) -> list[str]:
 
 
 def _contents(hub: Hub, address: Address, path: str) -> Json:
-    return hub.find(f"/repos/{address.repository}/contents/{path}", ref=branch(address))
+    return hub.find(f"/repos/{address.repository}/contents/{path}", ref=record_branch(address.number))

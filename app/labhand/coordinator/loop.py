@@ -6,7 +6,7 @@ A restart needs no code of its own. The intents are still open in the state, and
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
-from random import SystemRandom
+from random import Random, SystemRandom
 from typing import Protocol
 
 import structlog
@@ -17,6 +17,7 @@ from labhand.coordinator.trials import Trials
 from labhand.coordinator.turns import Turns
 from labhand.coordinator.workplace import Workplace
 from labhand.record import events
+from labhand.rules import runs
 from labhand.store.lease import LeaseLost
 
 TICK = 1.0  # seconds; deadlines and back-offs are noticed this late at most
@@ -33,12 +34,12 @@ class Effect(Protocol):
 
 async def drive(place: Workplace, until: Callable[[], bool]) -> None:
     """Cancelling this leaves jobs running and the record whole."""
-    campaign, rng, changed = place.campaign, SystemRandom(), place.changes()
+    rng, changed = SystemRandom(), place.nudge
     effects: list[Effect] = [Runs(place), Trials(place), Turns(place)]
     tasks: dict[str, asyncio.Task[None]] = {}
     try:
         while True:
-            while step := kinds.next_step(campaign, place.record.clock(), rng):
+            while step := _admitted_step(place, rng):
                 place.emit(step)
             changed.clear()
             place.record.sync()
@@ -53,6 +54,16 @@ async def drive(place: Workplace, until: Callable[[], bool]) -> None:
             await waiting.until(changed, TICK)
     finally:
         await waiting.cancel(tasks.values())
+
+
+def _admitted_step(place: Workplace, rng: Random) -> events.Event | None:
+    now = place.record.clock()
+    if not (step := kinds.next_step(place.campaign, now, rng)):
+        return None
+    admitted = place.admit(step)
+    if not admitted and isinstance(step, events.TurnStarted):  # jobs need not wait for a turn
+        return (run := runs.admit(place.campaign, now)) and place.admit(run)
+    return admitted
 
 
 async def _persist(place: Workplace, key: str, action: Action) -> None:

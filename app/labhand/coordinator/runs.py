@@ -40,7 +40,7 @@ class Runs:
             receipt = Receipt(status="incomplete", problem="its environment cannot be built", log_tail=str(error))
         else:
             receipt = await asyncio.to_thread(receipts.collect, place, run, admission, outcome)
-        place.emit(runs.ended(run, receipt))
+        place.emit(runs.ended(place.campaign, run, receipt))
         place.write_receipt(run)
         place.record.sync()  # the trees are needed until the receipt is safe
         asyncio.get_running_loop().run_in_executor(None, attempt.clean_up)  # even if the campaign ends now

@@ -90,7 +90,7 @@ class Stager:
     def _fill(self, run: Run, attempt: Attempt, stage: str) -> None:
         place, tree = self._place, attempt.tree(stage)
         shutil.rmtree(tree.parent, ignore_errors=True)
-        place.code.export(place.campaign.opened.baseline if stage == "score" else run.spec.commit, tree)
+        place.code.export(place.campaign.baseline.commit if stage == "score" else run.spec.commit, tree)
         stale = tree / RESULTS  # one that was committed must not pass for this run's
         if stage != "checks" and (stale.is_symlink() or stale.is_file()):
             stale.unlink()
@@ -140,8 +140,8 @@ class Stager:
     @cached_property
     def _protected(self) -> list[str]:
         """Mounted read-only, so that a job cannot change what its commit was not allowed to."""
-        opened = self._place.campaign.opened
-        return protection.outermost(opened.protect, self._place.code.files(opened.baseline))
+        campaign = self._place.campaign
+        return protection.outermost(campaign.opened.protect, self._place.code.files(campaign.baseline.commit))
 
 
 def _check_command(check: str) -> str:

@@ -102,7 +102,8 @@ async def _host(
 
 
 async def _watch(place: Workplace, show: Callable[[Campaign], None]) -> None:
-    changed = place.changes()
+    changed = asyncio.Event()
+    place.observers.append(lambda _: changed.set())
     while True:
         changed.clear()
         try:

@@ -78,7 +78,9 @@ class Turns:
         instructions, assignment = await assignments.write(campaign, turn, place.code)
         result = await place.agents.take_turn(
             harness.Turn(
-                agent=agent,
+                agent=agent.model_copy(update={"turn_time": min(agent.turn_time, place.until - place.record.clock())}),
+                cpus=place.lab.turns.cpus,
+                mem_mb=place.lab.turns.mem,
                 instructions=instructions,
                 assignment=assignment,
                 checkout=checkout,

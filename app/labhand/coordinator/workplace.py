@@ -2,10 +2,11 @@
 
 import asyncio
 import hashlib
+import math
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,8 +56,12 @@ class Workplace:
     cluster: Cluster
     agents: AgentHost
     lease: Lease
-    listeners: list[asyncio.Event] = field(default_factory=list)
-    _environment: Environment | None = None
+    # The lab's say on a step that the campaign wants: that step, another in its place, or none for now.
+    admit: Callable[[events.Event], events.Event | None] = lambda step: step
+    until: float = math.inf  # when this coordinator hands over
+    nudge: asyncio.Event = field(default_factory=asyncio.Event)  # has the loop think again
+    observers: list[Callable[[events.Event], None]] = field(default_factory=list)
+    _environments: dict[str, Environment] = field(default_factory=dict)  # by baseline
     _building: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
@@ -85,13 +90,9 @@ class Workplace:
     def emit(self, event: events.Event) -> None:
         self.lease.check()
         self.record.append(event)
-        for listener in self.listeners:
-            listener.set()
-
-    def changes(self) -> asyncio.Event:
-        """A flag that every later event sets."""
-        self.listeners.append(asyncio.Event())
-        return self.listeners[-1]
+        self.nudge.set()
+        for observer in self.observers:
+            observer(event)
 
     def write_receipt(self, run: Run) -> None:
         with _logged("a receipt's page"):
@@ -103,7 +104,7 @@ class Workplace:
             if not (self.record.folder / receipt_page(run.id)).exists():  # withdrawn, or cut short by a crash
                 self.write_receipt(run)
         with _logged("the report"):
-            diff = self.code.readable_diff(campaign.opened.baseline, campaign.candidates[campaign.head].commit)
+            diff = self.code.readable_diff(campaign.baseline.commit, campaign.candidates[campaign.head].commit)
             for name, text in pages.final_pages(campaign, diff).items():
                 self.record.write(name, text)
 
@@ -118,8 +119,9 @@ class Workplace:
     async def environment(self) -> Environment:
         """Always from the baseline's files: building one runs code, outside the sandbox."""
         async with self._building:
-            self._environment = self._environment or await asyncio.to_thread(self._build_environment)
-            return self._environment
+            if (baseline := self.campaign.baseline.commit) not in self._environments:
+                self._environments[baseline] = await asyncio.to_thread(self._build_environment)
+            return self._environments[baseline]
 
     def _build_environment(self) -> Environment:
         opened = self.campaign.opened
@@ -131,7 +133,7 @@ class Workplace:
         self.folder.mkdir(parents=True, exist_ok=True)
         copy = Path(tempfile.mkdtemp(dir=self.folder, prefix="baseline-"))
         try:
-            self.code.export(opened.baseline, copy)
+            self.code.export(self.campaign.baseline.commit, copy)
             if opened.environment == "uv":
                 return environment.uv_environment(copy, self.site.root / "environments")
             return environment.machine_environment(copy)

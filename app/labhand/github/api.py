@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import re
 import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator
@@ -16,8 +17,9 @@ from labhand.reading.problems import Fault
 
 PAGE = 100
 REMEMBERED_REPLIES = 2000
-ROUTINE_SHARE = 0.7  # of the write allowance; the rest is kept for answers to people
+ROUTINE_SHARE = 0.8  # of the write allowance; the rest is kept for answers to people
 Json = Any
+_NOT_CONTENT = re.compile(r"/(labels(/[^/]+)?|reactions|check-runs|statuses/\w+|dispatches)$")
 
 
 class GitHubError(Fault):
@@ -49,12 +51,13 @@ class Api:
     def __init__(self, github: GitHub[Any], token: Token) -> None:
         self._github, self.token = github, token
         self._replies: OrderedDict[str, tuple[str, Json]] = OrderedDict()
-        self._writes = (Allowance(39, 60), Allowance(245, 3600))  # under half of GitHub's 80 and 500
+        # Under half of GitHub's limits: 180 writes a minute, and of those that make content 80, and 500 an hour.
+        self._writes, self._content = Allowance(80, 60), (Allowance(39, 60), Allowance(245, 3600))
         self._writing = asyncio.Lock()
         self._limited_until = 0.0
 
     async def get(self, path: str, **params: str | int) -> Json:
-        url = str(httpx.URL(path, params=params))
+        url = str(httpx.URL(path).copy_merge_params(params))
         tag, known = self._replies.get(url, ("", None))
         response = await self.send("GET", url, headers={"If-None-Match": tag} if tag else {})
         if response.status_code != 304:
@@ -92,10 +95,11 @@ class Api:
 
     async def write(self, method: str, path: str, body: Json = None, *, routine: bool = False) -> Json:
         async with self._writing:
-            if wait := max(allowance.wait(ROUTINE_SHARE if routine else 1) for allowance in self._writes):
+            allowances = (self._writes, *(() if _NOT_CONTENT.search(path) else self._content))
+            if wait := max(allowance.wait(ROUTINE_SHARE if routine else 1) for allowance in allowances):
                 raise Later(wait)
             self._refuse_while_limited()
-            for allowance in self._writes:
+            for allowance in allowances:
                 allowance.take()
             response = await self.send(method, path, json=body)
         return response.json() if response.content else None

@@ -1,6 +1,7 @@
 """Pushes the records of one repository's campaigns in batches, and brings a record back from its branch."""
 
 import asyncio
+import json
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,27 +11,20 @@ import structlog
 
 from labhand import waiting
 from labhand.github.api import Later
-from labhand.github.app import Repository
+from labhand.github.identity import Repository
 from labhand.github.pace import Allowance
 from labhand.reading.problems import Fault
 from labhand.record import events
-from labhand.record.state import Campaign
+from labhand.record.layout import record_branch, result_branch
 from labhand.store.code import Code
 from labhand.store.mirror import Mirror, Position, Remote
 from labhand.store.record import Record
+from labhand.views import status
 
 ROUTINE_INTERVAL = 30  # seconds; leaves one of a minute's three pushes for a result
 RETRY = 5
 
 log = structlog.get_logger()
-
-
-def record_branch(issue: int) -> str:
-    return f"labhand/record-{issue}"
-
-
-def result_branch(campaign: Campaign) -> str:
-    return f"labhand/{campaign.opened.origin.issue}-{campaign.opened.id[:6]}"
 
 
 def _record_ref(issue: int) -> str:
@@ -80,6 +74,10 @@ class Branches:
         self._wake, self._git = asyncio.Event(), asyncio.Lock()
         self._all, self._routine = Allowance(3, 61), Allowance(1, ROUTINE_INTERVAL)
 
+    @property
+    def is_resting(self) -> bool:
+        return not self._due
+
     def offer(self, branch: Branch) -> None:
         branch.wanted = branch.record.campaign.seq
         if branch.wanted > branch.pushed and branch.issue not in self._due:
@@ -90,7 +88,7 @@ class Branches:
         failed = False
         while True:
             self._wake.clear()
-            urgent = any(branch.record.campaign.ended for branch in self._due.values())
+            urgent = any(branch.pushed < branch.record.campaign.ended_seq for branch in self._due.values())
             wait = max(self._all.wait(), 0 if urgent else self._routine.wait()) if self._due else None
             if wait != 0:
                 await waiting.until(self._wake, wait)
@@ -144,6 +142,7 @@ class Branches:
     async def _take_stock(self, push: _Push) -> None:
         """The commits are listed after the files, so every one that the files name is pushed with them."""
         record = push.branch.record
+        record.write("status.json", json.dumps(status.summary(record.campaign), indent=1))
         push.tree = await asyncio.to_thread(self._mirror.tree_of_record, record.folder, _record_ref(push.branch.issue))
         record.sync()
         push.tested = [candidate.commit for candidate in record.campaign.candidates.values()]
@@ -176,10 +175,21 @@ class Branches:
             push.commit = updates[ref] = mirror.sign(ref, push.tree, [head] if head else [], position)
         if keeper := mirror.keep_reachable(push.tested, heads.get(tested)):
             updates[tested] = keeper
-        result, result_ref = campaign.result, f"refs/heads/{result_branch(campaign)}"
-        if result and not campaign.pull and mirror.tree(result.commit) != mirror.tree(campaign.opened.baseline):
-            push.result = heads.get(result_ref) or updates.setdefault(result_ref, result.commit)
-        return updates
+        return updates | self._result_update(remote, heads, push)
+
+    def _result_update(self, remote: Remote, heads: dict[str, str], push: _Push) -> dict[str, str]:
+        """The result's branch only ever moves forward, so a person's push is never lost."""
+        mirror, campaign = self._mirror, push.branch.record.campaign
+        result, ref = campaign.unpublished, f"refs/heads/{result_branch(push.branch.issue, campaign.opened.id)}"
+        if not result or (not campaign.pull and mirror.tree(result.commit) == mirror.tree(campaign.baseline.commit)):
+            return {}
+        if (head := heads.get(ref)) and not mirror.has(head):
+            head = remote.fetch(mirror, ref, ref)
+        if head and not mirror.is_ancestor(head, result.commit):
+            push.result = result.commit if mirror.is_ancestor(result.commit, head) else head
+            return {}
+        push.result = result.commit
+        return {} if head == result.commit else {ref: result.commit}
 
     def _settle(self, push: _Push, trouble: str) -> None:
         branch = push.branch

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from labhand.github.api import Json
-from labhand.github.app import Repository
+from labhand.github.identity import Repository
 
 
 @dataclass(frozen=True)

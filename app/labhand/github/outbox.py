@@ -3,69 +3,61 @@
 import time
 from collections.abc import Callable
 
-from labhand.github.api import GitHubError, Json, Later
-from labhand.github.branches import Branch, record_branch, result_branch
+from labhand.github.api import Later
+from labhand.github.publishing import Publisher
 from labhand.github.thread import Thread
-from labhand.record import events
 from labhand.record.state import Campaign
-from labhand.views import pages, status, text
+from labhand.views import pages, status
 
 STATUS = "status"
-PROGRESS_INTERVAL = 60.0  # seconds between edits that only bring numbers up to date
-FIRST_INTERVAL = 2.0  # doubles with each such edit, so a young campaign is seen to move
+FIRST_INTERVAL = 2.0  # seconds between routine edits; it doubles each time, so a young campaign is seen to move
+PROGRESS_INTERVAL = 60.0
+EDITS_AN_HOUR = 130  # of all status comments together
 
 
 class Outbox:
-    def __init__(self, thread: Thread, branch: Branch, emit: Callable[[events.Event], None]) -> None:
-        self._thread, self._branch, self._emit = thread, branch, emit
+    def __init__(self, thread: Thread, publisher: Publisher, campaigns: Callable[[], int]) -> None:
+        self._thread, self._publisher, self._campaigns = thread, publisher, campaigns
         self._headline: object = None
-        self._pull_trouble = ""
-        self._next_edit, self._interval = 0.0, FIRST_INTERVAL
+        self._edited, self._interval = 0.0, FIRST_INTERVAL
 
     @property
     def _campaign(self) -> Campaign:
-        return self._branch.record.campaign
+        return self._publisher.campaign
 
     @property
     def state(self) -> str:
-        """The state label. A campaign is shown as ended only once its record, and any result, can be opened."""
+        """The state label. A campaign is shown as ended only once its result can be opened."""
         campaign = self._campaign
-        if campaign.pull and not campaign.pull_closed:
-            return "in-review"
-        publishing = campaign.result and not campaign.pull and (self._branch.result or not self._record_is_up)
-        return "running" if publishing else status.state(campaign)
-
-    @property
-    def _trouble(self) -> str:
-        return self._branch.trouble or self._pull_trouble
-
-    @property
-    def _record_is_up(self) -> bool:
-        return self._branch.pushed >= self._campaign.ended_seq > 0
+        if campaign.ended and self._publisher.is_publishing:
+            return "running"
+        if campaign.ended and campaign.pull:
+            return "done" if campaign.pull_closed else "in-review"
+        return status.state(campaign)
 
     async def show(self) -> None:
         """People first. Raises `Later` when some of it has to wait."""
-        campaign, thread = self._campaign, self._thread
+        campaign, thread, publisher = self._campaign, self._thread, self._publisher
         await self._answer()
-        if campaign.ended and not (self._record_is_up or self._branch.trouble):
+        if campaign.ended and not (publisher.record_is_up or publisher.trouble):
             return  # the push that is under way calls again
-        if self._record_is_up and campaign.result and not campaign.pull and self._branch.result:
-            await self._try_to_open_pull(campaign.result.commit)
+        await publisher.publish()
+        if thread.posted(STATUS) is None:
+            await self._put_status(routine=False)
         await thread.label(self.state, campaign.brief.kind)
-        await thread.post(STATUS, self._status())
         await self._notify()
         await self._update_status()
-        if self._pull_trouble:
+        if publisher.must_retry:
             raise Later(PROGRESS_INTERVAL)
 
     async def _answer(self) -> None:
         campaign, thread = self._campaign, self._thread
-        declined = {one.comment: one for one in campaign.declined}
+        answers = {answer.comment: answer for answer in campaign.answers}
         for comment in sorted(campaign.comments):
-            if comment in declined:
-                await thread.post(f"reply:{comment}", self._notice("declined", declined=declined[comment]))
-            else:
+            if comment not in answers:
                 await thread.react("eyes" if comment in campaign.guidance else "+1", comment)
+            elif thread.posted(f"reply:{comment}") is None:
+                await thread.post(f"reply:{comment}", pages.reply(answers[comment], campaign))
         for guidance in list(campaign.guidance.values()):
             if guidance.given_in:
                 await thread.react("rocket", guidance.comment)
@@ -78,63 +70,39 @@ class Outbox:
         for commit in campaign.foreign_commits[:1]:
             await thread.post("disturbed", self._notice("disturbed", commit=commit))
         asked_for = campaign.conclusion and campaign.conclusion.state == "stopped"
-        if self._record_is_up and self.state != "running" and not asked_for:
+        if self._publisher.record_is_up and self.state != "running" and not (asked_for or campaign.revision):
             await thread.post("ended", self._notice("ended"))
 
     async def _update_status(self) -> None:
-        campaign, body = self._campaign, self._status()
-        given = sum(bool(guidance.given_in) for guidance in campaign.guidance.values())
-        headline = (self.state, status.phase(campaign), len(campaign.guidance), given, bool(self._trouble))
-        if not self._thread.shows(STATUS, body):
-            routine = headline == self._headline
-            if routine and (wait := self._next_edit - time.monotonic()) > 0:
+        if not self._thread.shows(STATUS, self._status()):
+            routine, crowded = self._news() == self._headline, self._campaigns() * 3600 / EDITS_AN_HOUR
+            interval = max(self._interval, crowded if self._campaigns() > 2 else 0)
+            if routine and (wait := self._edited + interval - time.monotonic()) > 0:
                 raise Later(wait)
-            await self._thread.put(STATUS, body, routine=routine)
+            await self._put_status(routine=routine)
             self._interval = min(2 * self._interval, PROGRESS_INTERVAL) if routine else self._interval
-            self._next_edit = time.monotonic() + self._interval
-        self._headline = headline
+        self._headline = self._news()
 
-    async def _try_to_open_pull(self, commit: str) -> None:
-        try:
-            await self._open_pull(commit)
-            self._pull_trouble = ""
-        except GitHubError as error:
-            if error.status not in (403, 404, 409, 422):
-                raise
-            self._pull_trouble = f"The pull request cannot be opened yet. {error}"
+    async def _put_status(self, *, routine: bool) -> None:
+        news = self._news()
+        await self._thread.put(STATUS, self._status(), routine=routine)
+        self._headline, self._edited = news, time.monotonic()
 
-    async def _open_pull(self, commit: str) -> None:
-        campaign, repository = self._campaign, self._thread.repository
-        head, path = result_branch(campaign), f"{repository.path}/pulls"
-        found = await repository.api.get(path, head=f"{repository.name.partition('/')[0]}:{head}", state="all")
-        if not (pull := next((one for one in found if one["user"]["login"] == repository.bot), None)):
-            if self._branch.result != commit:
-                raise GitHubError(
-                    f"The branch {head} holds someone else's commits. Delete it and restart labhand.", 409
-                )
-            request = {
-                "title": text.inert(text.clip(campaign.opened.title, 200)),
-                "head": head,
-                "base": campaign.opened.origin.branch,
-                "body": pages.pull_request(campaign, self._links(self._branch.commit)),
-            }
-            pull = await self._create(path, request)
-        self._emit(events.PullOpened(number=pull["number"], url=pull["html_url"]))
-
-    async def _create(self, path: str, request: dict[str, str]) -> Json:
-        api = self._thread.repository.api
-        try:
-            return await api.write("POST", path, {**request, "draft": True})
-        except GitHubError as error:
-            if error.status == 422 and "draft" in str(error).lower():  # some plans have no drafts
-                return await api.write("POST", path, request)
-            raise
+    def _news(self) -> object:
+        """What cannot wait for the next routine edit."""
+        campaign = self._campaign
+        guidance = [one.given_in for one in campaign.guidance.values()]
+        return (
+            self.state,
+            campaign.ended,
+            guidance,
+            campaign.brief.budget,
+            [note[:40] for note in self._publisher.notes],
+        )
 
     def _status(self) -> str:
-        return pages.status_comment(self._campaign, self._links(), self._trouble)
+        body = pages.status_comment(self._campaign, self._publisher.links(), self._publisher.notes)
+        return body + pages.started_mark(self._campaign.opened.cluster, self._thread.address)
 
     def _notice(self, name: str, **facts: object) -> str:
-        return pages.notice(name, self._campaign, self._links(), **facts)
-
-    def _links(self, commit: str = "") -> pages.Links:
-        return pages.Links(f"{self._thread.repository.html_url}/blob/{commit or record_branch(self._thread.number)}")
+        return pages.notice(name, self._campaign, self._publisher.links(), **facts)

@@ -2,19 +2,20 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import datetime
 from urllib.parse import quote
 
 from labhand.github.api import GitHubError, Json
-from labhand.github.app import Repository
+from labhand.github.identity import Repository
 from labhand.github.inbox import Issue, login
+from labhand.github.labels import COLOURS, LABEL, STATES
 
 _KEY = re.compile(r"<!-- labhand:([\w:.-]+) -->")
 _EDITOR = """query($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) { issue(number: $number) { title body lastEditedAt editor { login } } }
+  repository(owner: $owner, name: $name) {
+    issue(number: $number) { title body lastEditedAt editor { __typename login } }
+  }
 }"""
-_STATES = {"invalid": "d93f0b", "running": "1d76db", "paused": "fbca04", "in-review": "8250df"}
-_STATES |= {"done": "0e8a16", "stopped": "6e7781", "failed": "b60205"}
-LABEL = "labhand"
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,15 @@ class Comment:
     id: int
     author: str
     body: str
+    at: float
     edited: bool
     reactions: frozenset[str]
 
     @classmethod
     def of(cls, found: Json) -> "Comment":
         body = (found["body"] or "").replace("\r\n", "\n")
-        return cls(
-            found["id"], login(found["user"]), body, found["updated_at"] != found["created_at"], _reactions(found)
-        )
+        at, edited = datetime.fromisoformat(found["created_at"]).timestamp(), found["updated_at"] != found["created_at"]
+        return cls(found["id"], login(found["user"]), body, at, edited, _reactions(found))
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,14 @@ class Thread:
         self._reactions: set[tuple[int | None, str]] = set()
 
     @property
+    def address(self) -> str:
+        return f"{self.repository.id}-{self.number}"
+
+    @property
+    def everything(self) -> list[Comment]:
+        return [*self.comments, *self._ours.values()]
+
+    @property
     def _path(self) -> str:
         return f"{self.repository.path}/issues/{self.number}"
 
@@ -58,10 +67,13 @@ class Thread:
         """Must follow any write that failed, since GitHub may have applied it. None if the issue is gone."""
         if not (found := await self.repository.api.find(self._path)):
             return None
+        redirected = not found["repository_url"].lower().endswith(self.repository.path.lower())
+        if redirected and (await self.repository.api.get(found["repository_url"]))["id"] != self.repository.id:
+            return None  # by a transfer, and not by a new name
         comments = [Comment.of(one) async for one in self.repository.api.each(f"{self._path}/comments")]
-        keyed = {one.id: _KEY.match(one.body) for one in comments if one.author == self.repository.bot}
-        self._ours = {key[1]: one for one in reversed(comments) if (key := keyed.get(one.id))}
-        self.comments = [one for one in comments if not keyed.get(one.id)]
+        keys = {one.id: _KEY.match(one.body) for one in comments if one.author == self.repository.bot}
+        self._ours = {key[1]: one for one in reversed(comments) if (key := keys.get(one.id))}
+        self.comments = [one for one in comments if not keys.get(one.id)]
         self._reactions |= {(one.id, content) for one in comments for content in one.reactions}
         self._reactions |= {(None, content) for content in _reactions(found)}
         issue = Issue.of(found)
@@ -72,27 +84,29 @@ class Thread:
         owner, name = self.repository.name.split("/")
         found = (await self.repository.api.query(_EDITOR, owner=owner, name=name, number=self.number))["repository"]
         issue = found["issue"]
-        return Text(issue["title"], issue["body"], login(issue["editor"]) if issue["lastEditedAt"] else None)
+        editor = login(issue["editor"]) + ("[bot]" if (issue["editor"] or {}).get("__typename") == "Bot" else "")
+        return Text(issue["title"], issue["body"], editor if issue["lastEditedAt"] else None)
 
     def posted(self, key: str) -> str | None:
         return self._ours[key].body if key in self._ours else None
 
     def shows(self, key: str, body: str) -> bool:
-        return (self.posted(key) or "").strip() == _keyed(key, body)
+        return (self.posted(key) or "").strip() == keyed(key, body)
 
-    async def post(self, key: str, body: str) -> None:
+    async def post(self, key: str, body: str) -> Comment:
         """Once for each key, which the comment carries unseen."""
         if key not in self._ours:
-            posted = await self.repository.api.write("POST", f"{self._path}/comments", {"body": _keyed(key, body)})
+            posted = await self.repository.api.write("POST", f"{self._path}/comments", {"body": keyed(key, body)})
             self._ours[key] = Comment.of(posted)
+        return self._ours[key]
 
     async def put(self, key: str, body: str, *, routine: bool = False) -> None:
         """Posts the comment, or edits it in place."""
         await self.post(key, body)
         if not self.shows(key, body):
             path = f"{self.repository.path}/issues/comments/{self._ours[key].id}"
-            await self.repository.api.write("PATCH", path, {"body": _keyed(key, body)}, routine=routine)
-            self._ours[key] = replace(self._ours[key], body=_keyed(key, body))
+            await self.repository.api.write("PATCH", path, {"body": keyed(key, body)}, routine=routine)
+            self._ours[key] = replace(self._ours[key], body=keyed(key, body))
 
     async def react(self, content: str, comment: int | None = None) -> None:
         exists = comment is None or any(one.id == comment for one in self.comments)
@@ -104,7 +118,7 @@ class Thread:
     async def label(self, state: str, kind: str | None = None) -> None:
         """The one place that sets the state label. Labels that are not ours stay."""
         api, current = self.repository.api, f"{LABEL}:{state}"
-        for stale in sorted(self._labels & {f"{LABEL}:{other}" for other in _STATES} - {current}):
+        for stale in sorted(self._labels & STATES.keys() - {current}):
             await api.write("DELETE", f"{self._path}/labels/{quote(stale)}")
             self._labels.discard(stale)
         present = {name.lower() for name in self._labels}
@@ -118,13 +132,13 @@ class Thread:
         existing = {label["name"].lower() async for label in api.each(path)}
         for name in (name for name in names if name not in existing):
             try:
-                await api.write("POST", path, {"name": name, "color": _STATES.get(name.partition(":")[2], "ededed")})
+                await api.write("POST", path, {"name": name, "color": COLOURS[name]})
             except GitHubError as error:
                 if error.status != 422:  # another campaign made it first
                     raise
 
 
-def _keyed(key: str, body: str) -> str:
+def keyed(key: str, body: str) -> str:
     return f"<!-- labhand:{key} -->\n{body}".strip()
 
 

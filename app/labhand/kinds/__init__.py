@@ -3,7 +3,7 @@
 from random import Random
 from typing import Protocol
 
-from labhand.kinds import optimize, task
+from labhand.kinds import optimize, revision, task
 from labhand.record import events
 from labhand.record.state import Campaign
 from labhand.rules import runs
@@ -15,7 +15,7 @@ class Kind(Protocol):
     def at_deadline(self, campaign: Campaign) -> events.Concluded: ...
 
 
-KINDS: dict[str, Kind] = {"optimize": optimize, "task": task}
+KINDS: dict[str, Kind] = {"optimize": optimize, "task": task, "revision": revision}
 
 
 def next_step(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
@@ -25,7 +25,9 @@ def next_step(campaign: Campaign, now: float, rng: Random) -> events.Event | Non
     if campaign.conclusion:
         busy = campaign.open_runs or campaign.open_turns
         return runs.cancel_open_runs(campaign) if busy else events.Ended()
-    kind = KINDS[campaign.brief.kind]
+    kind = KINDS[campaign.work]
     if now >= campaign.deadline:
         return kind.at_deadline(campaign)
+    if step := runs.withdraw_cancelled(campaign):
+        return step
     return None if campaign.pause else kind.wants(campaign, now, rng) or runs.admit(campaign, now)

@@ -16,7 +16,7 @@ def wants(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
     if any(turn.role == "implementer" for turn in campaign.open_turns):
         return None
     if output := next(iter(campaign.undecided.values()), None):
-        return _check(campaign, output) if output.standing == "screening" else crew.review(campaign, output, now)
+        return check(campaign, output) if output.standing == "screening" else crew.review(campaign, output, now)
     if campaign.open_turns:
         return None
     if not (reason := _why_over(campaign, now) or crew.why_done(campaign)):
@@ -44,7 +44,7 @@ def _why_over(campaign: Campaign, now: float) -> str | None:
     return None
 
 
-def _check(campaign: Campaign, output: Candidate) -> events.Event | None:
+def check(campaign: Campaign, output: Candidate) -> events.Event | None:
     if campaign.brief.checks:
         spec = runs.spec(campaign, output, campaign.opened.seeds[0], command="true")  # every run ends with the checks
         if not (run := campaign.runs_by_key.get(spec.key)):

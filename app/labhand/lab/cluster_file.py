@@ -33,6 +33,7 @@ class ClusterFile(Section):
     partition: Name | None = None
     account: Name | None = None
     qos: Name | None = None
+    runner: Name | None = None
     poll_interval: Seconds = 10.0
     data_roots: Annotated[tuple[AbsolutePath, ...], ONE_OR_MORE_NAMES] = ()
 

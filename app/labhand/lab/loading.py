@@ -31,7 +31,8 @@ def load(folder: Path | None) -> Lab:
     keys = dict(settings or LabFile())
     if len(names) == 1:
         keys["cluster"] = names[0]
-    return Lab(**keys, clusters={name: file.site(name) for name, file in files.items() if file})
+    runners = {name: file.runner for name, file in files.items() if file and file.runner}
+    return Lab(**keys, clusters={name: file.site(name) for name, file in files.items() if file}, runners=runners)
 
 
 def _yaml_files(folder: Path) -> dict[str, list[Path]]:
@@ -60,10 +61,18 @@ def _read(
 
 
 def _check_lab(document: Document, clusters: list[str]) -> None:
-    default = document.get("cluster")
-    if isinstance(default, str) and default.strip() not in clusters:
-        way_out = f"Write {listed(clusters, 'or')}." if clusters else "Add one, or remove this key."
-        document.report("cluster", f"{quoted(default)} has no file in clusters/. {way_out}")
+    """A misspelt cluster in a `never` would forbid nothing."""
+    named = {"cluster": document.get("cluster")}
+    for key in ("grants", "never"):
+        typed = document.get(key)
+        items = (
+            {f"{key}.{index}": item for index, item in enumerate(typed)} if isinstance(typed, list) else {key: typed}
+        )
+        named |= {f"{place}.cluster": item.get("cluster") for place, item in items.items() if isinstance(item, dict)}
+    for key, name in named.items():
+        if isinstance(name, str) and name.strip() not in clusters:
+            way_out = f"Write {listed(clusters, 'or')}." if clusters else "Add one, or remove this key."
+            document.report(key, f"{quoted(name)} has no file in clusters/. {way_out}")
 
 
 def _check_cluster(document: Document) -> None:

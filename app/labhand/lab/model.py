@@ -8,7 +8,19 @@ from pydantic import AfterValidator, Field, field_validator
 
 from cluster_runner.site import Site
 from labhand.brief.model import BudgetDefaults
-from labhand.reading.fields import ONE_OR_MORE_NAMES, Dollars, Flag, Name, Seconds, Section, one_of
+from labhand.lab.authority import Ceilings, Grant, Never, People
+from labhand.reading.fields import (
+    ONE_OR_MORE,
+    ONE_OR_MORE_NAMES,
+    Dollars,
+    Flag,
+    Megabytes,
+    Name,
+    PositiveCount,
+    Seconds,
+    Section,
+    one_of,
+)
 from labhand.reading.wording import quoted
 
 Harness = Literal["builtin"]
@@ -69,15 +81,6 @@ class Agent(Section):
         return name
 
 
-def _member(typed: str) -> str:
-    name = typed.removeprefix("@")
-    if re.fullmatch(r"[\w-]+/[\w.-]+", name, re.ASCII):
-        return f"@{name}"
-    if re.fullmatch(r"[\w-]+(\[bot\])?", name, re.ASCII):
-        return name
-    raise ValueError(f'{quoted(typed)} is neither a GitHub login nor a team. Write a team as "@org/team".')
-
-
 def _repository(typed: str) -> str:
     name = typed.removeprefix("https://github.com/").removesuffix("/").removesuffix(".git")
     if not re.fullmatch(r"[\w-]+/[\w.-]+", name, re.ASCII):
@@ -85,10 +88,24 @@ def _repository(typed: str) -> str:
     return name
 
 
+class TurnCaps(Section):
+    """Turns run where the coordinator does, and a login node is shared."""
+
+    at_once: PositiveCount = 4
+    cpus: PositiveCount = 2
+    mem: Megabytes = 4096
+
+
 class LabFile(Section):
     """The keys of lab.yaml."""
 
-    members: Annotated[tuple[Annotated[Name, AfterValidator(_member)], ...], ONE_OR_MORE_NAMES] = ()
+    members: People = ()
+    admins: People = ()
+    grants: Annotated[tuple[Grant, ...], ONE_OR_MORE] = ()
+    never: Annotated[tuple[Never, ...], ONE_OR_MORE] = ()
+    ceilings: Ceilings = Ceilings()
+    turns: TurnCaps = TurnCaps()
+    control: Annotated[Name, AfterValidator(_repository)] | None = None
     repositories: Annotated[tuple[Annotated[Name, AfterValidator(_repository)], ...], ONE_OR_MORE_NAMES] = ()
     agents: dict[Role, Agent] = Field(default_factory=dict)
     budget: BudgetDefaults = BudgetDefaults()
@@ -99,6 +116,12 @@ class LabFile(Section):
 
 class Lab(LabFile):
     clusters: dict[str, Site] = Field(default_factory=dict)
+    runners: dict[str, str] = Field(default_factory=dict)  # the label of each cluster's Actions runner, if it has one
+
+    @property
+    def needs_approval(self) -> bool:
+        """A lab that names neither admins nor grants lets its members start what they like."""
+        return bool(self.admins or self.grants)
 
     def agent_for(self, role: str) -> Agent | None:
         return self.agents.get(role) or self.agents.get("default")

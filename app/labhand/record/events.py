@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from labhand.brief.model import Brief
+from labhand.brief.model import Brief, Budget
 from labhand.record.values import (
     Cost,
     Interval,
@@ -22,8 +22,6 @@ from labhand.record.values import (
 
 FORMAT = 1
 
-Declined = Literal["edited", "unknown-command", "over", "not-paused", "already-paused"]
-
 
 class Opened(Value):
     """What the researcher fixed, and what labhand fixed for them."""
@@ -40,6 +38,8 @@ class Opened(Value):
     cluster: str
     slots: int
     longest_hold: float  # seconds that one run can hold its resources, with the scheduler's rounding and margin
+    most_attempts: int = 5  # at one run, when machines fail
+    permission: str = ""  # why it may run, in words
     seeds: tuple[int, ...]  # shared by the baseline and every candidate until certification
 
 
@@ -104,6 +104,7 @@ class CancelRequested(Value):
 
     type: Literal["cancel-requested"] = "cancel-requested"
     run: str
+    comment: int | None = None
 
 
 class RunEnded(Value):
@@ -163,13 +164,21 @@ class GuidanceReceived(Value):
     text: str
 
 
-class CommentDeclined(Value):
-    """Intent: tell a member why their comment did nothing."""
+class CommentAnswered(Value):
+    """Intent: reply to a member's command."""
 
-    type: Literal["comment-declined"] = "comment-declined"
+    type: Literal["comment-answered"] = "comment-answered"
     comment: int
     author: str
-    why: Declined
+    reply: str  # its template's name
+    facts: dict[str, str] = Field(default_factory=dict)
+
+
+class BudgetChanged(Value):
+    type: Literal["budget-changed"] = "budget-changed"
+    budget: Budget
+    by: str
+    comment: int
 
 
 class Paused(Value):
@@ -219,8 +228,43 @@ class PullOpened(Value):
     url: str
 
 
+class PullUpdated(Value):
+    """A revision's result is on the pull request, unless a person's push got there first."""
+
+    type: Literal["pull-updated"] = "pull-updated"
+    overtaken: bool = False
+
+
 class PullClosed(Value):
     type: Literal["pull-closed"] = "pull-closed"
+    merged: bool = False
+
+
+class RemarkReceived(Value):
+    """A member's request for changes, or their comment on a line."""
+
+    type: Literal["remark-received"] = "remark-received"
+    remark: str
+    source: str  # GitHub's id for it
+    author: str
+    text: str
+    place: str = ""  # path and line
+    thread: int | None = None  # the first comment of its thread
+
+
+class RemarkAnswered(Value):
+    type: Literal["remark-answered"] = "remark-answered"
+    remark: str
+    text: str
+    turn: str | None = None
+
+
+class Reopened(Value):
+    """A round that answers a review begins. The deadline counts from here; the other budgets go on."""
+
+    type: Literal["reopened"] = "reopened"
+    start: str  # the candidate at the pull request's head
+    baseline: str  # the commit, which moves when the base has been merged into the branch
 
 
 class RecordDisturbed(Value):
@@ -247,7 +291,8 @@ Event = (
     | WorkFinished
     | TurnEnded
     | GuidanceReceived
-    | CommentDeclined
+    | CommentAnswered
+    | BudgetChanged
     | Paused
     | Resumed
     | ExplorationClosed
@@ -255,7 +300,11 @@ Event = (
     | Concluded
     | Ended
     | PullOpened
+    | PullUpdated
     | PullClosed
+    | RemarkReceived
+    | RemarkAnswered
+    | Reopened
     | RecordDisturbed
 )
 

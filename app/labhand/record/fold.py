@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import singledispatch
 
 from labhand.record import events
-from labhand.record.state import Campaign, Candidate, Guidance, Run, Turn
+from labhand.record.state import Campaign, Candidate, Guidance, Published, Remark, Revision, Run, Turn
 from labhand.record.values import BASELINE
 
 
 def begin(opened: events.Opened, at: float) -> Campaign:
     baseline = Candidate(BASELINE, opened.baseline, "Baseline", standing="accepted")
-    return Campaign(opened, opened_at=at, updated_at=at, candidates={BASELINE: baseline})
+    return Campaign(opened, opened.brief, opened_at=at, round_began=at, updated_at=at, candidates={BASELINE: baseline})
 
 
 def apply(campaign: Campaign, event: events.Event, at: float) -> None:
@@ -87,7 +87,7 @@ def _(event: events.RunAdmitted, campaign: Campaign) -> None:
     run = campaign.runs[event.run]
     run.attempt += 1
     run.admission, run.job = event, None
-    run.since = run.admitted_at = campaign.updated_at
+    run.since = run.admitted_at = campaign.admitted_at = campaign.updated_at
     campaign.spent.runs += run.attempt == 1
 
 
@@ -127,7 +127,7 @@ def _(event: events.TurnStarted, campaign: Campaign) -> None:
     turn = Turn(event.turn, event.role, event.candidate, event.guidance, started=campaign.updated_at)
     campaign.turns[turn.id] = campaign.last_turn[turn.role] = turn
     if turn.role == "implementer":
-        campaign.news, campaign.finished = False, None
+        campaign.news, campaign.finished, campaign.remarks_seen_up_to = False, None, campaign.seq
 
 
 @_note.register
@@ -174,8 +174,13 @@ def _(event: events.GuidanceReceived, campaign: Campaign) -> None:
 
 
 @_note.register
-def _(event: events.CommentDeclined, campaign: Campaign) -> None:
-    campaign.declined.append(event)
+def _(event: events.CommentAnswered, campaign: Campaign) -> None:
+    campaign.answers.append(event)
+
+
+@_note.register
+def _(event: events.BudgetChanged, campaign: Campaign) -> None:
+    campaign.brief = campaign.brief.model_copy(update={"budget": event.budget})
 
 
 @_note.register
@@ -196,12 +201,16 @@ def _(event: events.ExplorationClosed, campaign: Campaign) -> None:
 
 @_note.register
 def _(event: events.CertificationPlanned, campaign: Campaign) -> None:
-    campaign.certification = event
+    campaign.certification, campaign.certification_runs = event, []
+    campaign.certifications += 1
 
 
 @_note.register
 def _(event: events.Concluded, campaign: Campaign) -> None:
     campaign.conclusion, campaign.pause, campaign.trial_wanted = event, None, False
+    for remark in campaign.open_remarks:
+        if remark.answer or remark.seq < campaign.remarks_seen_up_to or event.state == "stopped":
+            remark.closed_in = campaign.round
 
 
 @_note.register
@@ -212,11 +221,53 @@ def _(event: events.Ended, campaign: Campaign) -> None:
 @_note.register
 def _(event: events.PullOpened, campaign: Campaign) -> None:
     campaign.pull = event
+    _publish(campaign)
+
+
+@_note.register
+def _(event: events.PullUpdated, campaign: Campaign) -> None:
+    if event.overtaken:
+        campaign.overtaken = campaign.head
+    else:
+        _publish(campaign)
+
+
+def _publish(campaign: Campaign) -> None:
+    assert campaign.conclusion
+    evidence = (campaign.conclusion, campaign.certification, campaign.certification_runs)
+    campaign.published = Published(campaign.head, *evidence, campaign.baseline.commit)
 
 
 @_note.register
 def _(event: events.PullClosed, campaign: Campaign) -> None:
-    campaign.pull_closed = True
+    campaign.pull_closed = event
+
+
+@_note.register
+def _(event: events.RemarkReceived, campaign: Campaign) -> None:
+    campaign.remarks[event.remark] = Remark(event, campaign.seq)
+
+
+@_note.register
+def _(event: events.RemarkAnswered, campaign: Campaign) -> None:
+    remark = campaign.remarks[event.remark]
+    remark.answer = event
+    if campaign.ended:  # code answered, and no round was needed
+        remark.closed_in = campaign.round
+
+
+@_note.register
+def _(event: events.Reopened, campaign: Campaign) -> None:
+    published = campaign.published
+    assert published
+    campaign.revision = Revision(campaign.round + 1, published.candidate, event.start, len(campaign.candidates))
+    campaign.round_began, campaign.remarks_seen_up_to = campaign.updated_at, campaign.seq
+    campaign.head, campaign.baseline.commit = published.candidate, event.baseline
+    campaign.certification, campaign.certification_runs = published.certification, published.certification_runs
+    campaign.conclusion = campaign.ended_at = campaign.closed = campaign.finished = campaign.overtaken = None
+    campaign.ended_seq = campaign.empty_turns = 0
+    campaign.undecided.clear()
+    campaign.setbacks.clear()
 
 
 @_note.register

@@ -1,4 +1,4 @@
-"""Where things lie in a record's folder, and so on its branch."""
+"""The names of a campaign's branches, and where things lie in its record."""
 
 EVENTS = "events"
 
@@ -10,3 +10,11 @@ def run_folder(run: str) -> str:
 
 def receipt_page(run: str) -> str:
     return f"{run_folder(run)}/README.md"
+
+
+def record_branch(issue: int) -> str:
+    return f"labhand/record-{issue}"
+
+
+def result_branch(issue: int, campaign: str) -> str:
+    return f"labhand/{issue}-{campaign[:6]}"

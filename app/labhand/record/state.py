@@ -71,6 +71,33 @@ class Guidance:
 
 
 @dataclass
+class Remark:
+    received: events.RemarkReceived
+    seq: int
+    answer: events.RemarkAnswered | None = None
+    closed_in: int | None = None  # the round that ended with it in hand, answered or not
+
+
+@dataclass(frozen=True)
+class Published:
+    """The work on the pull request and its evidence, which outlast a revision that fails."""
+
+    candidate: str
+    conclusion: events.Concluded
+    certification: events.CertificationPlanned | None
+    certification_runs: list[Run]
+    baseline: str
+
+
+@dataclass(frozen=True)
+class Revision:
+    round: int
+    reviewed: str  # the candidate that was published when it began
+    start: str
+    first_candidate: int  # how many there were before it
+
+
+@dataclass
 class Spent:
     runs: int = 0
     cost: Cost = field(default_factory=Cost)
@@ -82,7 +109,9 @@ class Spent:
 @dataclass
 class Campaign:
     opened: events.Opened
+    brief: Brief  # with the budget as people have changed it
     opened_at: float
+    round_began: float
     updated_at: float
     seq: int = 1
     spent: Spent = field(default_factory=Spent)
@@ -95,6 +124,7 @@ class Campaign:
     runs: dict[str, Run] = field(default_factory=dict)
     open_runs: dict[str, Run] = field(default_factory=dict)
     runs_by_key: dict[str, Run] = field(default_factory=dict)
+    admitted_at: float = 0  # the latest run
 
     turns: dict[str, Turn] = field(default_factory=dict)
     last_turn: dict[Role, Turn] = field(default_factory=dict)
@@ -105,7 +135,7 @@ class Campaign:
     finished: events.WorkFinished | None = None
 
     guidance: dict[int, Guidance] = field(default_factory=dict)
-    declined: list[events.CommentDeclined] = field(default_factory=list)
+    answers: list[events.CommentAnswered] = field(default_factory=list)
     comments: set[int] = field(default_factory=set)  # every one that was read
 
     pause: events.Paused | None = None
@@ -113,16 +143,18 @@ class Campaign:
     closed: events.ExplorationClosed | None = None
     certification: events.CertificationPlanned | None = None
     certification_runs: list[Run] = field(default_factory=list)
+    certifications: int = 0
     conclusion: events.Concluded | None = None
     ended_at: float | None = None
     ended_seq: int = 0
     pull: events.PullOpened | None = None
-    pull_closed: bool = False
+    pull_closed: events.PullClosed | None = None
+    published: Published | None = None
+    overtaken: str | None = None  # a result that a person's push kept off the pull request
+    remarks: dict[str, Remark] = field(default_factory=dict)
+    remarks_seen_up_to: int = 0
+    revision: Revision | None = None
     foreign_commits: list[str] = field(default_factory=list)
-
-    @property
-    def brief(self) -> Brief:
-        return self.opened.brief
 
     @property
     def metric(self) -> Metric:
@@ -131,7 +163,7 @@ class Campaign:
 
     @property
     def deadline(self) -> float:
-        return self.opened_at + self.brief.budget.deadline
+        return self.round_began + self.brief.budget.deadline
 
     @property
     def baseline(self) -> Candidate:
@@ -154,6 +186,25 @@ class Campaign:
         """The work that may be published: certified, or accepted by the critic of a task."""
         won = self.conclusion and self.conclusion.verdict in ("improved", "accepted")
         return self.candidates[self.head] if won else None
+
+    @property
+    def unpublished(self) -> Candidate | None:
+        """A result that the pull request does not hold yet."""
+        settled = (self.published and self.published.candidate, self.overtaken)
+        return self.result if self.result and self.result.id not in settled and not self.pull_closed else None
+
+    @property
+    def work(self) -> str:
+        """What this round is: the brief's kind at first, and then a revision."""
+        return "revision" if self.revision else self.brief.kind
+
+    @property
+    def round(self) -> int:
+        return self.revision.round if self.revision else 0
+
+    @property
+    def open_remarks(self) -> list[Remark]:
+        return [remark for remark in self.remarks.values() if remark.closed_in is None]
 
     def lineage(self, candidate: Candidate) -> list[Candidate]:
         """The changes that lead from the baseline to `candidate`, oldest first."""

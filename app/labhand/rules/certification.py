@@ -12,16 +12,15 @@ from labhand.record.state import Campaign, Run
 from labhand.record.values import BASELINE, Interval
 from labhand.rules import comparison, runs
 
-# All certifications against one baseline share 2.5%: the k-th may spend 2.5% / (k (k + 1)). A campaign makes the first.
-ERROR = 0.025 / 2
+ERROR = 0.025  # one-sided, and shared by all of a campaign's certifications: the k-th may spend ERROR / (k (k + 1))
 ROUNDING = 1e-9  # a relative difference this small is floating-point arithmetic, not a gain
 SEED_RANGE = range(1, 2**31)
 
 
 def plan(campaign: Campaign, pairs: int, rng: Random) -> events.CertificationPlanned:
-    seen = set(campaign.opened.seeds)
+    seen, k = {*campaign.opened.seeds, *(run.spec.seed for run in campaign.runs.values())}, campaign.certifications + 1
     fresh = [seed for seed in rng.sample(SEED_RANGE, pairs + len(seen)) if seed not in seen][:pairs]
-    return events.CertificationPlanned(candidate=campaign.head, seeds=tuple(fresh), error=ERROR)
+    return events.CertificationPlanned(candidate=campaign.head, seeds=tuple(fresh), error=ERROR / (k * (k + 1)))
 
 
 def next_step(campaign: Campaign, planned: events.CertificationPlanned) -> events.Event | None:
@@ -81,7 +80,8 @@ def _least_spread(values: Sequence[float]) -> float:
 def _verdict(campaign: Campaign, planned: events.CertificationPlanned) -> events.Concluded:
     metric, (baseline, candidate) = campaign.metric, sides(campaign)
     for side, name in ((baseline, BASELINE), (candidate, planned.candidate)):
-        if conclusion := disagreement(metric, campaign.candidates[name].screens + side):
+        earlier = [run for run in campaign.candidates[name].screens if run.spec.commit == side[0].spec.commit]
+        if conclusion := disagreement(metric, earlier + side):
             return conclusion
     before, after = comparison.values(baseline, metric.name), comparison.values(candidate, metric.name)
     if metric.noise == "seed" and len(set(before)) == len(set(after)) == 1:

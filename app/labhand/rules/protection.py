@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-ALWAYS = ("/.github", "/.gitmodules")
+ALWAYS = ("/.github", "/.gitmodules", "/briefs/*.md")  # a merged brief would start a campaign
 
 
 def exactly(path: str) -> str:

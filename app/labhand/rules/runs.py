@@ -5,7 +5,7 @@ from labhand.record.state import Campaign, Candidate, Run
 from labhand.record.values import Purpose, Receipt, RunSpec
 from labhand.rules import budget
 
-MOST_ATTEMPTS = 5
+WITHDRAWN = "it was withdrawn before it started"
 
 
 def spec(
@@ -63,15 +63,21 @@ def admit(campaign: Campaign, now: float) -> events.Event | None:
 def cancel_open_runs(campaign: Campaign) -> events.Event | None:
     for run in campaign.open_runs.values():
         if not run.admission:
-            return _withdraw(run, "it was withdrawn before it started")
+            return _withdraw(run, WITHDRAWN)
         if not run.cancelling:
             return events.CancelRequested(run=run.id)
     return None
 
 
-def ended(run: Run, receipt: Receipt) -> events.RunEnded:
+def withdraw_cancelled(campaign: Campaign) -> events.Event | None:
+    """A run that a person cancelled while it had no job."""
+    unwanted = (run for run in campaign.open_runs.values() if run.cancelling and not run.admission)
+    return next((_withdraw(run, WITHDRAWN) for run in unwanted), None)
+
+
+def ended(campaign: Campaign, run: Run, receipt: Receipt) -> events.RunEnded:
     """Only a fault of the machine earns another attempt, on the same seed."""
-    again = receipt.status == "lost" and run.attempt < MOST_ATTEMPTS and not run.cancelling
+    again = receipt.status == "lost" and run.attempt < campaign.opened.most_attempts and not run.cancelling
     return events.RunEnded(run=run.id, receipt=receipt, again=again)
 
 

@@ -97,6 +97,9 @@ class Repository:
     def has(self, commit: str) -> bool:
         return not self.text("cat-file", "--batch-check", stdin=commit.encode()).endswith("missing")
 
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return not self.text("rev-list", "-1", older, f"^{newer}")
+
     def tree(self, commit: str) -> str:
         return self.text("rev-parse", f"{commit}^{{tree}}")
 

@@ -66,7 +66,7 @@ class Mirror(Repository):
         return self.text("write-tree", variables=variables)
 
     def sign(self, branch: str, tree: str, parents: list[str], position: Position) -> str:
-        subject = f"Record campaign {position.campaign} up to event {position.seq}"
+        subject = f"Record of {position.campaign} up to event {position.seq}"
         signature = base64.b64encode(self._key.sign(_signed(branch, tree, parents, subject))).decode()
         return self.commit(tree, parents, f"{subject}\n\n{_TRAILER}{signature}\n")
 

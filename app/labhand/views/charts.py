@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from labhand.record.state import Campaign, Run
 from labhand.record.values import BASELINE, Interval
+from labhand.rules import comparison
 from labhand.views import status
 
 GREY, BLUE, GREEN, AMBER = "#6e7781", "#0969da", "#1a7f37", "#9a6700"
@@ -50,7 +51,11 @@ def progress(campaign: Campaign, link: Callable[[str], str]) -> str:
             axes.scatter([], [], s=20, color=colour, label=label)  # the legend would copy a hollow first point
             points = axes.scatter(positions, heights, s=20, facecolors=fill, edgecolors=colour, zorder=3)
             points.set_urls([link(run.id) for run in group])
-    heads = [one for one in campaign.candidates.values() if one.standing == "accepted" and one.screens[0].complete]
+    heads = [
+        one
+        for one in campaign.candidates.values()
+        if one.standing == "accepted" and comparison.values(one.screens, metric.name)
+    ]
     if heads:
         steps = sorted((order[one.screens[-1].id], status.mean(campaign, one) or 0) for one in heads)
         end = max(order[run.id] for run in runs if run.purpose != "certify")

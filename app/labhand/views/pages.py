@@ -1,19 +1,24 @@
 """The pages that people read: the status comment, the pull request, receipts and the report."""
 
+import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from markupsafe import Markup
 
+from cluster_runner.site import Site
+from labhand.lab import Lab
 from labhand.reading.problems import Problem
+from labhand.record import events
 from labhand.record.layout import receipt_page
 from labhand.record.state import Campaign, Run
+from labhand.rules import authority, sizing
 from labhand.views import status
 from labhand.views.render import render
 
-NOT_STARTED = "\n<!-- not started -->"  # ends a status comment for as long as its issue has no campaign
 LONGEST_BODY = 60_000  # GitHub takes 65,536 characters
 
 
@@ -30,20 +35,91 @@ class Links:
         return self.file(receipt_page(run))
 
 
-def status_comment(campaign: Campaign, links: Links, trouble: str = "") -> str:
-    return _body("status", campaign=campaign, links=links, trouble=trouble)
+def status_comment(campaign: Campaign, links: Links, notes: Sequence[str] = ()) -> str:
+    return _body("status", campaign=campaign, links=links, notes=notes)
+
+
+def started_mark(cluster: str, address: str) -> str:
+    """Ends the status comment of a campaign, and tells other coordinators that the issue is taken."""
+    return f"\n<!-- started {address} on {quote(cluster)} -->"
+
+
+def started(status_body: str) -> tuple[str, str] | None:
+    """The cluster and the address in that mark."""
+    mark = re.search(r"<!-- started (\S+) on (\S+) -->\s*\Z", status_body)
+    return (unquote(mark[2]), mark[1]) if mark else None
 
 
 def invalid_brief(problems: Sequence[Problem]) -> str:
-    return _body("invalid", problems=problems) + NOT_STARTED
+    return _body("invalid", problems=problems)
 
 
 def cannot_start(reason: str) -> str:
-    return _body("cannot-start", reason=reason) + NOT_STARTED
+    return _body("cannot-start", reason=reason)
 
 
 def lost_record(reason: str) -> str:
     return _body("lost-record", reason=reason)
+
+
+def transferred() -> str:
+    return _body("transferred")
+
+
+def filed_brief(text: str) -> str:
+    """Cutting a brief would change what it asks, so one that is too long is replaced by one that is refused."""
+    return text if len(text) <= LONGEST_BODY else _body("brief-too-long")
+
+
+def plan_card(opened: events.Opened, lab: Lab, site: Site, brief_hash: str, reasons: list[str]) -> str:
+    facts = {"amount": authority.amount(opened.brief), "brief_hash": brief_hash, "reasons": reasons}
+    pairs = sizing.pairs(opened.brief.metric, opened.brief.budget.runs) if opened.brief.metric else 0
+    admins = Markup(" ".join(f"@{name.removeprefix('@')}" for name in lab.admins))  # the lab file has checked them
+    return _body("plan-card", opened=opened, lab=lab, site=site, pairs=pairs, admins=admins, **facts)
+
+
+def awaiting_approval(brief_hash: str, since: float) -> str:
+    return _body("awaiting-approval", brief_hash=brief_hash, since=since)
+
+
+def reply(answer: events.CommentAnswered, campaign: Campaign | None) -> str:
+    return _body("reply", author=answer.author, reply=answer.reply, facts=answer.facts, campaign=campaign)
+
+
+def stranger(login: str) -> str:
+    return _body("reply", author=login, reply="not-a-member", facts={}, campaign=None)
+
+
+def pull_note(name: str) -> str:
+    return _body("pull-note", note=name).strip()
+
+
+def cannot_revise(protected: list[str]) -> str:
+    return render("terminal/cannot-revise.txt", protected=protected).strip()
+
+
+def evidence_check(campaign: Campaign, links: Links, *, as_published: bool) -> tuple[str, str]:
+    """The check's title and summary."""
+    title, _, summary = _body("check", campaign=campaign, links=links, as_published=as_published).partition("\n")
+    return title, summary
+
+
+def board(facts: dict[str, Any]) -> str:
+    data = (
+        json.dumps(facts)
+        .replace("<", "\\u003c")
+        .replace(">", "\\u003e")
+        .replace("@", "\\u0040")
+        .replace("#", "\\u0023")
+    )
+    return f"{render('github/board.md', **facts)}\n<!-- labhand-data {data} -->"
+
+
+def board_facts(body: str) -> dict[str, Any] | None:
+    try:
+        return dict(json.loads(body.rpartition("<!-- labhand-data ")[2].removesuffix("-->")))
+    except (ValueError, TypeError):
+        return None
 
 
 def notice(name: str, campaign: Campaign, links: Links, **facts: Any) -> str:

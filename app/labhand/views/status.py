@@ -33,8 +33,10 @@ def state(campaign: Campaign) -> str:
 def phase(campaign: Campaign) -> str:
     if campaign.conclusion:
         return "ended" if campaign.ended else "ending"
-    if campaign.certification:
+    if campaign.certification and campaign.closed:
         return "certifying"
+    if campaign.revision:
+        return "answering the review"
     if not campaign.brief.metric:
         return "working"
     measured = campaign.baseline.screens
@@ -57,7 +59,7 @@ def waiting_for(campaign: Campaign) -> Wait | None:
         if failed and (turn := campaign.last_turn[role]).ended:
             waits.append(Wait(f"another try after the {role}'s turn {turn.id} failed", turn.ended))
     if not waits:
-        return Wait("the next candidate" if campaign.trial_wanted else "the coordinator", campaign.updated_at)
+        return Wait("the next candidate" if campaign.trial_wanted else "its next turn", campaign.updated_at)
     return Wait(", ".join(wait.what for wait in waits), min(wait.since for wait in waits))
 
 

@@ -20,6 +20,7 @@ class ImplementerTools(Toolbox):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self._proposing = asyncio.Lock()
+        self._candidates_before = len(self.campaign.candidates)
 
     def offered(self) -> list[Tool]:
         return [*super().offered(), self.propose, self.post_finding]
@@ -56,7 +57,7 @@ class ImplementerTools(Toolbox):
             tree = await asyncio.to_thread(code.edits, self.bench.checkout, start, MOST_NEW_BYTES, self._data_links())
         except (GitError, OSError) as error:
             raise Refusal(f"Your checkout cannot be recorded: {error}") from None
-        changed = await asyncio.to_thread(code.changed, self.campaign.opened.baseline, tree)
+        changed = await asyncio.to_thread(code.changed, self.campaign.baseline.commit, tree)
         if touched := protection.protected(self.campaign.opened.protect, changed):
             raise Refusal(
                 f"Nothing was recorded, since protected files differ from the baseline: {', '.join(touched[:10])}. "
@@ -145,13 +146,16 @@ class TaskTools(ImplementerTools):
         async with self._proposing:
             if self.campaign.open_runs:
                 raise Refusal(f"{', '.join(self.campaign.open_runs)} has not ended. End your turn; its end wakes you.")
-            tree = await self._tree()
-            output = await self._record(tree, " ".join(self.campaign.opened.title.split())[:LONGEST_TITLE], summary)
-        return self._finish(summary, output.id)
+            output = await self._output(await self._tree(), summary)
+        return self._finish(summary, output)
+
+    async def _output(self, tree: str, summary: str) -> str | None:
+        return (await self._record(tree, " ".join(self.campaign.opened.title.split())[:LONGEST_TITLE], summary)).id
 
     async def put_away(self) -> None:
         """The next turn starts from the latest candidate, so edits that were not proposed become one."""
         with contextlib.suppress(Refusal):
-            latest = next(reversed(self.campaign.candidates.values()))
+            proposed = list(self.campaign.candidates.values())[self._candidates_before :]
+            latest = proposed[-1] if proposed else self.campaign.candidates[self.turn.candidate]
             if not self.over and (tree := await self._tree()) != self.bench.code.tree(latest.commit):
                 await self._record(tree, "Work in progress", "")

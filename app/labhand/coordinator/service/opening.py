@@ -1,29 +1,43 @@
-"""From an issue to its campaign: one that is on the cluster, one that is only on its branch, or a new one."""
+"""The two ways that a campaign gets onto the floor: restored from its branch, or opened from a checked brief."""
 
 import asyncio
 import re
 import shutil
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
+from cluster_runner.site import Site
 from labhand import brief
-from labhand.coordinator.floor import Address, Floor, code_of
 from labhand.coordinator.intake import Intake
+from labhand.coordinator.service.floor import Address, Floor, code_of
 from labhand.coordinator.workplace import Workplace
-from labhand.github import members
 from labhand.github.branches import Branches
-from labhand.github.inbox import Issue
-from labhand.github.thread import Thread
-from labhand.reading.problems import Problem, Refused
+from labhand.github.identity import Repository
+from labhand.reading.problems import Refused
+from labhand.record import events
 from labhand.record.values import Origin
 from labhand.store import record as records
 from labhand.store.code import Code
 from labhand.store.git import GitError
 from labhand.store.mirror import Remote
 from labhand.store.project import Commit
-from labhand.store.record import Record
 
 PLAN = "PLAN.md"
+
+
+class Elsewhere(Exception):
+    """The issue belongs to the coordinator of another cluster."""
+
+    def __init__(self, cluster: str) -> None:
+        self.cluster = cluster
+
+
+@dataclass(frozen=True)
+class Submission:
+    reading: brief.Reading
+    title: str
+    owner: str
 
 
 async def restore(floor: Floor, branches: Branches, address: Address) -> Workplace | None:
@@ -32,32 +46,18 @@ async def restore(floor: Floor, branches: Branches, address: Address) -> Workpla
         fetched = Path(scratch, "record")
         if not await branches.fetch(address.issue, fetched) or not (campaign := records.load(fetched)):
             return None
-        site = floor.site(campaign.opened.cluster)
+        if not (site := floor.sites.get(campaign.opened.cluster)):
+            raise Elsewhere(campaign.opened.cluster)
         await branches.fetch_tested(address.issue, code_of(site, address.repository))
         await asyncio.to_thread(_move, fetched, address.record(site))
     return floor.load(address)
 
 
-def _move(fetched: Path, target: Path) -> None:
-    draft = target.with_name("restoring")
-    for folder in (draft, target):
-        shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(fetched, draft)
-    draft.rename(target)
-
-
-async def open_campaign(floor: Floor, thread: Thread, address: Address, issue: Issue) -> Workplace:
-    """Raises `Refused` with every problem of the brief."""
-    lab, repository, text = floor.lab, thread.repository, await thread.text()
-    if text.editor and not await members.is_member(repository, lab.members, text.editor):
-        message = f"{text.editor}, who is not a member, edited this brief last. Read it, then edit it yourself."
-        raise Refused([Problem("issue", None, "", message)])
-    reading = brief.parse(text.body, "issue", lab.budget)
+async def check(floor: Floor, repository: Repository, address: Address, site: Site, asked: Submission) -> events.Opened:
+    """What the campaign would start from. Raises `Refused` with every problem of the brief."""
+    reading = asked.reading
     if not reading.brief:
         raise Refused(reading.problems)
-
-    # An unknown cluster is refused below, with everything else; until then any cluster's copy of the code will do.
-    site = lab.clusters.get(reading.brief.cluster or lab.cluster or "") or next(iter(lab.clusters.values()))
     code, base = code_of(site, address.repository), reading.brief.base or repository.default_branch
     commit, is_branch = await asyncio.to_thread(_fetch_base, await repository.remote(), code, base, address.issue)
     if not commit:
@@ -66,14 +66,22 @@ async def open_campaign(floor: Floor, thread: Thread, address: Address, issue: I
 
     branch = base if is_branch else repository.default_branch
     origin = Origin(
-        project=repository.name, owner=issue.author, issue=address.issue, branch=branch, private=repository.private
+        project=repository.name, owner=asked.owner, issue=address.issue, branch=branch, private=repository.private
     )
     project = await asyncio.to_thread(Commit, code, commit)
-    intake = Intake(reading, project, origin, lab, here=None, own_files=(PLAN,))
+    intake = Intake(reading, project, origin, floor.lab, here=None, own_files=("BRIEF.md", PLAN))
     if problems := await asyncio.to_thread(intake.problems):
         raise Refused(problems)
     plan = project.read(PLAN).decode("utf-8-sig", "replace") if PLAN in project.files else ""
-    return floor.add(address, Record.open(address.record(site), intake.opened(commit, text.title, plan), floor.redact))
+    return intake.opened(commit, asked.title, plan)
+
+
+def _move(fetched: Path, target: Path) -> None:
+    draft = target.with_name("restoring")
+    for folder in (draft, target):
+        shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(fetched, draft)
+    draft.rename(target)
 
 
 def _fetch_base(remote: Remote, code: Code, base: str, issue: int) -> tuple[str | None, bool]:

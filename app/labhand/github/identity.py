@@ -1,16 +1,17 @@
-"""The App: its tokens, and the repositories that it is installed on."""
+"""Acting as the App or as one person: tokens, and the repositories that they reach."""
 
 import asyncio
 import time
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 
 import jwt
 from githubkit import GitHub
 
 from labhand.github.api import Api, Json
 from labhand.github.credentials import Credentials
+from labhand.lab import Lab
 from labhand.store.mirror import Remote
 
 RENEW_EARLY = 600  # seconds before a token expires, so that it outlasts a long push
@@ -33,12 +34,60 @@ class Repository:
         names = ("private", "default_branch", "clone_url", "html_url")
         return cls(found["id"], found["full_name"], **{name: found[name] for name in names}, api=api, bot=bot)
 
+    def update(self, latest: "Repository") -> None:
+        """In place, so that all who hold it follow a new name."""
+        vars(self).update(vars(latest))
+
+    @property
+    def as_app(self) -> bool:
+        return self.bot.endswith("[bot]")
+
     @property
     def path(self) -> str:
         return f"/repos/{self.name}"
 
     async def remote(self) -> Remote:
         return Remote(self.clone_url, await self.api.token.get())
+
+
+class Identity(Protocol):
+    WHAT_TO_CHECK: str
+
+    @property
+    def has_answered(self) -> bool:
+        """Whether GitHub has ever accepted these credentials."""
+
+    async def repositories(self) -> list[Repository]: ...
+
+
+def of(github: GitHub[Any], credentials: Credentials, lab: Lab) -> Identity:
+    if credentials.app_id:
+        return App(github, credentials)
+    return Person(Api(github, PersonalToken(credentials.secret)), [*lab.repositories, *filter(None, [lab.control])])
+
+
+@dataclass(repr=False)
+class PersonalToken:
+    token: str
+
+    async def get(self) -> str:
+        return self.token
+
+    def forget(self) -> None:
+        """There is no other."""
+
+
+class Person:
+    WHAT_TO_CHECK = "Check `gh auth status`, and the repository's name."
+
+    def __init__(self, api: Api, names: list[str]) -> None:
+        self._api, self._names, self._login, self.has_answered = api, list(dict.fromkeys(names)), "", False
+
+    async def repositories(self) -> list[Repository]:
+        self._login = self._login or (await self._api.get("/user"))["login"]
+        found = [Repository.of(await self._api.get(f"/repos/{name}"), self._api, self._login) for name in self._names]
+        self._names, self.has_answered = [repository.name for repository in found], True
+        return found
 
 
 class AppToken:
@@ -48,7 +97,7 @@ class AppToken:
     async def get(self) -> str:
         now = int(time.time())
         claims = {"iss": self._credentials.app_id, "iat": now - 60, "exp": now + 480}
-        return jwt.encode(claims, self._credentials.private_key, "RS256")
+        return jwt.encode(claims, self._credentials.secret, "RS256")
 
     def forget(self) -> None:
         """Each request signs a new one."""
@@ -72,6 +121,8 @@ class InstallationToken:
 
 
 class App:
+    WHAT_TO_CHECK = "Check LABHAND_APP_ID, LABHAND_APP_KEY and GITHUB_API_URL."
+
     def __init__(self, github: GitHub[Any], credentials: Credentials) -> None:
         self._github, self._api = github, Api(github, AppToken(credentials))
         self._installations: dict[int, Api] = {}

@@ -1,0 +1,149 @@
+"""One issue: reads it when it has changed, and keeps it showing its campaign. Nothing here holds up a job."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+import structlog
+
+from labhand import waiting
+from labhand.coordinator.service.entrance import Entrance
+from labhand.coordinator.service.floor import Address, Floor
+from labhand.coordinator.service.listening import Listener
+from labhand.coordinator.service.opening import Elsewhere
+from labhand.coordinator.service.review import Review
+from labhand.coordinator.workplace import Workplace
+from labhand.github.api import Later
+from labhand.github.branches import Branch, Branches
+from labhand.github.outbox import Outbox
+from labhand.github.publishing import Publisher
+from labhand.github.thread import Thread
+from labhand.reading.problems import Fault
+from labhand.record import events
+
+FIRST_RETRY, LONGEST_RETRY = 2.0, 60.0
+SETTLING = 0.05  # seconds, so that a burst of events is shown once
+MERGEABLE_WAIT = 3.0
+HOUR = 3600  # old campaigns leave a ceiling's period without any event
+POLLS_BETWEEN_READS = 12  # a deleted or transferred issue leaves the list of issues without a trace
+
+log = structlog.get_logger()
+
+
+class Desk:
+    def __init__(self, floor: Floor, branches: Branches, number: int, hand_over: Callable[[str], Awaitable[None]]):
+        self._floor, self._branches, self._hand_over = floor, branches, hand_over
+        self._address = Address(branches.repository.id, number)
+        self._thread = Thread(branches.repository, number)
+        self._listener = Listener(floor, self._thread, self._address)
+        self._entrance = Entrance(floor, branches, self._thread, self._address, self._listener)
+        self._wake, self._stale, self._read_at = asyncio.Event(), True, 0.0
+        self._place: Workplace | None = None
+        self._gone = self._resting = False
+        self._final_pages_at = self._ledger_seen = 0
+
+    @property
+    def pull(self) -> int | None:
+        campaign = self._place and self._place.campaign
+        return campaign.pull.number if campaign and campaign.pull and not campaign.pull_closed else None
+
+    @property
+    def is_resting(self) -> bool:
+        return self._resting and not self._wake.is_set()
+
+    def look(self) -> None:
+        self._stale = True
+        self._wake.set()
+
+    def tick(self) -> None:
+        """Called at each poll, for what changes without a trace in the list of issues."""
+        floor = self._floor
+        overdue = self._place and time.monotonic() > self._read_at + POLLS_BETWEEN_READS * floor.lab.poll_interval
+        allowances_moved = self._ledger_seen != floor.ledger.seq or time.monotonic() > self._read_at + HOUR
+        may_be_let_in = self._resting and self._entrance.held_back and allowances_moved
+        if may_be_let_in or (overdue and not self._stale):
+            self.look()
+
+    async def attend(self) -> None:
+        """Returns when there is nothing left to do, until the issue changes again."""
+        retry = FIRST_RETRY
+        while True:
+            self._wake.clear()
+            self._resting = False
+            try:
+                if await self._round() and not self._wake.is_set():
+                    break
+                retry, wait, self._resting = FIRST_RETRY, None, True
+            except Later as later:
+                wait = later.seconds
+            except Exception as error:
+                known = isinstance(error, Fault)
+                log.warning(
+                    "issue not brought up to date", issue=str(self._address), error=str(error), exc_info=not known
+                )
+                self._stale, wait, retry = True, 0, min(2 * retry, LONGEST_RETRY)
+                await asyncio.sleep(retry / 2)
+            await waiting.until(self._wake, wait)
+            await asyncio.sleep(0 if self._stale else SETTLING)
+        if self._place:
+            self._floor.settle(self._address)
+
+    async def _round(self) -> bool:
+        if self._stale:
+            self._stale, self._read_at = False, time.monotonic()
+            try:
+                await self._read()
+            except Elsewhere as elsewhere:
+                await self._hand_over(elsewhere.cluster)
+                return True
+            except BaseException:
+                self._stale = True
+                raise
+        if not (place := self._place):
+            return not self._entrance.held_back
+        campaign = place.campaign
+        if campaign.ended and self._final_pages_at != campaign.ended_seq:
+            await asyncio.to_thread(place.write_final_pages)
+            self._final_pages_at = campaign.ended_seq
+        self._branches.offer(self._branch)
+        if self._gone:
+            return campaign.ended and self._branch.pushed == campaign.seq
+        await self._listener.answer_strangers()
+        try:
+            await self._outbox.show()
+        finally:
+            if self._review.reopen():
+                self._floor.start(self._address)
+        if (seen := self._publisher.sighting) and self.pull and seen.pull.mergeable is None:
+            self._stale = True
+            raise Later(MERGEABLE_WAIT)
+        return (
+            campaign.ended and not self.pull and self._outbox.state != "running" and self._branch.pushed == campaign.seq
+        )
+
+    async def _read(self) -> None:
+        issue = await self._thread.read()
+        self._gone, self._entrance.held_back = issue is None, False
+        if not self._place and (found := await self._entrance.find_campaign(issue)):
+            self._take_on(found)
+        self._ledger_seen = self._floor.ledger.seq
+        if not (place := self._place):
+            return
+        if issue:
+            await self._listener.listen(place)
+        await self._review.read(may_reopen=bool(issue and issue.is_open))
+        if not (issue and issue.is_open) and not place.campaign.conclusion:
+            why = "closed" if issue else "deleted or transferred"
+            place.emit(events.Concluded(state="stopped", reason=f"Its issue was {why}."))
+        if not place.campaign.ended:
+            self._floor.start(self._address)  # only now, so that an early /pause or /stop comes before any job
+
+    def _take_on(self, place: Workplace) -> None:
+        floor, repository = self._floor, self._thread.repository
+        self._place = place
+        floor.account(self._address)
+        place.observers.append(lambda _: self._wake.set())
+        self._branch = Branch(self._address.issue, place.record, place.emit, self._wake.set)
+        self._publisher = Publisher(repository, self._branch, self.look)
+        self._outbox = Outbox(self._thread, self._publisher, lambda: len(floor.unended()))
+        self._review = Review(repository, place, self._publisher)

@@ -1,0 +1,34 @@
+"""What each command in a comment does. One that does nothing gets one reply that says why."""
+
+from collections.abc import Callable
+
+from labhand.github import speech
+from labhand.github.commands import approve, budget, never, steering
+from labhand.github.commands.said import Response, Said
+from labhand.reading.wording import nearest
+
+__all__ = ["Response", "Said", "respond"]
+
+_COMMANDS: dict[str, Callable[[Said], Response]] = {
+    "approve": approve.approve,
+    "budget": budget.budget,
+    "cancel": steering.cancel,
+    "help": lambda said: said.reply("help"),
+    "idea": steering.idea,
+    "never": never.never,
+    "pause": steering.pause,
+    "resume": steering.resume,
+    "several": lambda said: said.reply("several"),
+    "status": lambda said: said.reply("status"),
+    "stop": steering.stop,
+}
+
+
+def respond(name: str, said: Said) -> Response:
+    if said.comment.edited:
+        return said.reply("edited")
+    if name in _COMMANDS:
+        return _COMMANDS[name](said)
+    if name in speech.NAMES:
+        return said.reply("unreleased", name=name)
+    return said.reply("unknown", name=name, nearest=nearest(name, speech.NAMES) or "")

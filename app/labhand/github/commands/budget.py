@@ -1,0 +1,56 @@
+"""`/budget runs=200 usd=50` sets new totals. More than a grant covers takes an admin, and nobody passes a ceiling."""
+
+from pydantic import ValidationError
+
+from labhand.brief.model import Budget
+from labhand.github.commands.said import Response, Said
+from labhand.lab.authority import Grant
+from labhand.reading.wording import listed
+from labhand.record import events
+from labhand.record.state import Campaign
+from labhand.rules import authority
+
+
+def budget(said: Said) -> Response:
+    campaign = said.campaign
+    if not campaign or (campaign.conclusion and not (campaign.pull and not campaign.pull_closed)):
+        return said.not_running()
+    if not (changes := said.settings()):
+        return said.reply("budget-usage", problem="")
+    try:
+        wanted = Budget.model_validate(dict(campaign.brief.budget) | changes)
+    except ValidationError as error:
+        return said.reply("budget-usage", problem=_problem(error))
+    if campaign.round_began + wanted.deadline <= said.now and not campaign.conclusion:
+        return said.reply("budget-usage", problem="That deadline has passed; it counts from the start.")
+    if campaign.spent.unpriced and "usd" in changes:
+        return said.reply("budget-usage", problem="The model has no known price, so set tokens.")
+    if refusal := _refusal(said, campaign, wanted):
+        return refusal
+    changed = events.BudgetChanged(budget=wanted, by=said.by.login, comment=said.comment.id)
+    waited_for_this = campaign.pause and "/budget" in campaign.pause.reason
+    return [changed, events.Resumed()] if waited_for_this else [changed]
+
+
+def _refusal(said: Said, campaign: Campaign, wanted: Budget) -> Response:
+    if all(value <= getattr(campaign.brief.budget, key) for key, value in wanted):
+        return []
+    owner, brief = campaign.opened.origin.owner, campaign.brief.model_copy(update={"budget": wanted})
+    ask, draw = authority.Ask(said.address, owner, campaign.opened.cluster, brief), said.ledger.draws[said.address]
+    if over := authority.over_ceiling(ask, said.lab, said.ledger, said.now):
+        return said.reply("budget-ceiling", why=over)
+    if not said.lab.needs_approval or said.by.is_admin:
+        return []
+    if not said.owner or said.by.login != said.owner.login:
+        return said.reply("budget-needs-admin", why=f"Only {owner} can draw on their own grant.")
+    if not isinstance(grant := authority.granting(ask, said.owner, said.lab, said.ledger, said.now), Grant):
+        return said.reply("budget-needs-admin", why=" ".join(grant))
+    draw.grant = grant.key
+    return []
+
+
+def _problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    if first["type"] == "extra_forbidden":
+        return f"The keys are {listed(Budget.model_fields)}."
+    return f"{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}"
