@@ -40,7 +40,7 @@ def test_only_the_bad_items_of_a_list_are_dropped():
 @pytest.mark.parametrize(
     ("keys", "key", "says"),
     [
-        ({"kind": None}, "kind", "Write optimize or task"),
+        ({"kind": None}, "kind", "Write optimize, task or sweep"),
         ({"kind": "optimze"}, "kind", "Did you mean optimize?"),
         ({"metric": None}, "metric", "needs a metric"),
         ({"metric": "val_loss"}, "metric", "The keys are name, goal"),
@@ -110,7 +110,7 @@ def test_one_mistake_gives_one_problem(keys, key, says):
 @pytest.mark.parametrize(
     "keys",
     [
-        *({"kind": kind, "metric": None} for kind in ("investigate", "Falsify", "sweep")),
+        *({"kind": kind, "metric": None} for kind in ("investigate", "Falsify")),
         *({"crew": crew} for crew in ("team", "islands")),
         {"metric": "{name: a, goal: min, noise: timing}"},
         {"metric": "{name: wall_seconds, goal: min}"},

@@ -1,5 +1,6 @@
 """Problems that lie between keys."""
 
+from labhand.brief import grid
 from labhand.brief.defaults import seconds_bought
 from labhand.brief.model import Budget, Settings
 from labhand.reading.document import Document
@@ -11,6 +12,7 @@ _OPTIMIZE_NEEDS = {
     "run": "an optimization needs the command to run, such as: python train.py --seed $LABHAND_SEED",
 }
 _ONLY_FOR_OPTIMIZE = ("metric", "guard", "score", "held_out", "search")
+_NOT_FOR_SWEEP = ("metric", "guard", "search", "protect")
 
 
 def report_inconsistencies(settings: Settings, document: Document) -> None:
@@ -23,6 +25,14 @@ def report_inconsistencies(settings: Settings, document: Document) -> None:
 
 
 def _check_kind(settings: Settings, document: Document) -> None:
+    if settings.kind == "sweep":
+        _check_sweep(settings, document)
+        return
+    for key in ("grid", "repeats"):
+        if document.given(key):
+            document.report(key, "only a sweep has this key. Remove it, or write kind: sweep.")
+    if settings.crew == "none":
+        document.report("crew", "only a sweep runs without a crew. Remove this, or write kind: sweep.")
     if settings.kind == "optimize":
         for key, message in _OPTIMIZE_NEEDS.items():
             if not document.given(key):
@@ -35,8 +45,27 @@ def _check_kind(settings: Settings, document: Document) -> None:
         document.report("crew", "a search needs a metric to improve. Remove this, or write kind: optimize.")
 
 
+def _check_sweep(settings: Settings, document: Document) -> None:
+    for key in _NOT_FOR_SWEEP:
+        if document.get(key):
+            document.report(key, "a sweep judges and changes nothing. Remove this key, or write kind: optimize.")
+    if settings.crew != "none":
+        document.report("crew", "a sweep has no crew. Remove this.")
+    if not document.given("run"):
+        document.report("run", "a sweep needs the command to run, such as: python train.py --lr {lr}")
+    for name, message in grid.objections(settings.run, settings.grid) if settings.run else ():
+        document.report(f"grid.{name}", message)
+    if settings.repeats > 1 and grid.REPEAT in settings.grid:
+        document.report(f"grid.{grid.REPEAT}", "with repeats, this name is taken. Rename it.")
+    if settings.grid_runs > grid.MOST_RUNS:
+        message = f"this makes over {grid.MOST_RUNS:,} runs, the most for one sweep. Split it into several."
+        document.report("grid" if settings.grid else "repeats", message)
+    elif settings.grid_runs > settings.budget.runs:
+        document.report("budget.runs", f"the sweep has {settings.grid_runs:,} runs. Raise this, or remove it.")
+
+
 def _check_search(settings: Settings, document: Document) -> None:
-    if document.is_faulty("crew"):
+    if document.is_faulty("crew") or settings.kind == "sweep":
         return
     if not document.given("search"):
         if settings.crew == "search":
@@ -55,7 +84,7 @@ def _check_search(settings: Settings, document: Document) -> None:
 
 def _check_budget(settings: Settings, document: Document) -> None:
     budget, resources = settings.budget, settings.resources
-    if not any(document.given(f"budget.{key}") for key in Budget.model_fields):
+    if settings.kind != "sweep" and not any(document.given(f"budget.{key}") for key in Budget.model_fields):
         document.report("budget", f"set at least one of {listed(Budget.model_fields)}, as in budget: {{runs: 50}}.")
     if resources.gpu_type and not resources.gpus:
         document.report("resources.gpu_type", "a type of GPU is named, but gpus is 0. Remove one of the two.")

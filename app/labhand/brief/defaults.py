@@ -2,9 +2,12 @@
 
 import math
 
+from labhand.brief.grid import MOST_RUNS
 from labhand.brief.model import HOUR, Budget, BudgetDefaults, Resources, Settings
 
 MIN_RUNS_AT_DEFAULT_TIME = 10
+SCHEDULER_MARGIN = 600.0  # seconds; a run reserves its limit, and what the scheduler may add to it
+LONGEST_DEADLINE = 3650 * 24 * HOUR
 
 
 def fill_defaults(typed: Settings, lab: BudgetDefaults) -> Settings:
@@ -14,7 +17,11 @@ def fill_defaults(typed: Settings, lab: BudgetDefaults) -> Settings:
         shares = (seconds / MIN_RUNS_AT_DEFAULT_TIME for seconds in seconds_bought(budget, resources).values())
         time = min(max(1, math.floor(min(resources.time, *shares))), budget.deadline)
         resources = resources.model_copy(update={"time": float(time)})
-    crew = "search" if typed.search and "crew" not in typed.model_fields_set else typed.crew
+    crew = "search" if typed.search else "solo"
+    if typed.kind == "sweep":
+        crew, budget = "none", _sweep_budget(typed, resources, budget)
+    if "crew" in typed.model_fields_set:
+        crew = typed.crew
     return typed.model_copy(update={"crew": crew, "budget": budget, "resources": resources})
 
 
@@ -24,6 +31,23 @@ def seconds_bought(budget: Budget, resources: Resources) -> dict[str, float]:
     if resources.gpus:
         bought["gpu_hours"] = budget.gpu_hours * HOUR / resources.gpus
     return {key: round(seconds, 3) for key, seconds in bought.items()}
+
+
+def _sweep_budget(typed: Settings, resources: Resources, usual: Budget) -> Budget:
+    """Enough for every run to reach its time limit, and for one in ten to be lost and started again."""
+    runs = min(typed.grid_runs, MOST_RUNS)
+    attempts = runs + math.ceil(runs / 10)
+    hours = attempts * (resources.time + SCHEDULER_MARGIN) / HOUR
+    in_turn = min(math.ceil(attempts / (typed.slots or 1)) * resources.time, LONGEST_DEADLINE)
+    enough = {
+        "runs": runs,
+        "cpu_hours": math.ceil(hours * resources.cpus),
+        "gpu_hours": math.ceil(hours * resources.gpus),
+        "usd": 0,
+        "tokens": 0,
+        "deadline": max(usual.deadline, in_turn),
+    }
+    return Budget(**enough | typed.budget.model_dump(exclude_unset=True))
 
 
 def _gpus(typed: Settings) -> int:

@@ -1,10 +1,12 @@
 """What the researcher fixed. A brief's JSON dump is its one normal form, and validates back to an equal brief."""
 
+import math
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import field_validator, model_serializer, model_validator
+from pydantic import Field, field_validator, model_serializer, model_validator
 
+from labhand.brief.grid import Values
 from labhand.brief.space import Choices, Range, Search
 from labhand.reading.fields import (
     ONE_OR_MORE,
@@ -44,8 +46,8 @@ __all__ = [
     "Settings",
 ]
 
-Kind = Literal["optimize", "task"]
-Crew = Literal["solo", "search"]
+Kind = Literal["optimize", "task", "sweep"]
+Crew = Literal["solo", "search", "none"]
 Goal = Literal["minimize", "maximize"]
 Noise = Literal["seed", "none"]
 
@@ -162,6 +164,16 @@ class Settings(Section):
     network: Flag = False
     env: Env | None = None  # None: decide from the project
     search: Search | None = None
+    grid: dict[Name, Values] = Field(default_factory=dict)
+    repeats: PositiveCount = 1  # of each point of the grid, each on a seed of its own
+
+    @property
+    def uses_model(self) -> bool:
+        return self.crew not in ("search", "none")
+
+    @property
+    def grid_runs(self) -> int:
+        return math.prod(map(len, self.grid.values())) * self.repeats
 
     @field_validator("cluster", mode="before")
     @classmethod

@@ -43,7 +43,7 @@ def parse(text: str, source: str = "BRIEF.md", defaults: BudgetDefaults | None =
 
 
 def load_keys(yaml: str, source: str, first_line: int) -> Document:
-    return load_yaml(yaml, source, first_line, names_under={"search.space"})
+    return load_yaml(yaml, source, first_line, names_under={"search.space", "grid"})
 
 
 def interpret(document: Document, prose: str, defaults: BudgetDefaults | None) -> Reading:

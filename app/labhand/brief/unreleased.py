@@ -10,7 +10,7 @@ _ENVS = "Use uv, machine or {conda: NAME_OR_PATH}."
 
 # The key, a pattern for the values that are meant (None: any value), and the way out.
 _UNRELEASED = (
-    ("kind", "investigate|falsify|sweep", "Use optimize or task."),
+    ("kind", "investigate|falsify", "Use optimize, task or sweep."),
     ("crew", "team|islands", "Use solo or search."),
     ("metric.noise", "timing", "Use seed or none."),
     ("metric.name", "wall_seconds", "Optimize a number that the run itself reports."),

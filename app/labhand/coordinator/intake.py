@@ -6,15 +6,16 @@ import shutil
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from random import SystemRandom
 from typing import Literal
 
-from cluster_runner import sandbox
+from cluster_runner import gpus, nvidia_smi, sandbox
 from cluster_runner.site import Site
 from labhand.brief import Brief, Reading
 from labhand.crews import CREWS
-from labhand.lab import Lab
+from labhand.lab import Lab, placement
 from labhand.reading.problems import Problem
 from labhand.reading.quantities import format_duration
 from labhand.record import events
@@ -40,14 +41,17 @@ class Intake:
     here: Site | None  # where jobs run if neither the brief nor the lab names a cluster
     own_files: tuple[str, ...] = ()  # the brief and its plan, where they lie in the project
 
-    @property
+    @cached_property
     def brief(self) -> Brief:
+        """With the resources that its runs will really get."""
         assert self.reading.brief
-        return self.reading.brief
+        return (
+            placement.fitted(self.reading, self.site, self.lab.budget) if self.lab and self.site else self.reading.brief
+        )
 
     @property
     def site(self) -> Site | None:
-        name = self.brief.cluster or (self.lab and self.lab.cluster)
+        name = (self.reading.brief and self.reading.brief.cluster) or (self.lab and self.lab.cluster)
         return (self.lab.clusters.get(name) if self.lab else None) if name else self.here
 
     def problems(self) -> list[Problem]:
@@ -63,7 +67,8 @@ class Intake:
     def opened(self, baseline: str, title: str, plan: str) -> events.Opened:
         brief, site = self.brief, self.site
         assert site
-        seeds = SystemRandom().sample(certification.SEED_RANGE, sizing.shared_seeds(brief.metric, brief.budget.runs))
+        count = max(brief.repeats, sizing.shared_seeds(brief.metric, brief.budget.runs))
+        seeds = SystemRandom().sample(certification.SEED_RANGE, count)
         return events.Opened(
             id=secrets.token_hex(5),
             title=brief.title or title,
@@ -111,6 +116,10 @@ class Intake:
         for key, command in (("run", brief.run), ("score", brief.score), ("checks", "\n".join(brief.checks))):
             if command and Redactor()(command) != command:
                 yield key, "this holds a secret, which the record cannot keep. Put it in a file, listed under data."
+            if command and brief.resources.gpus and gpus.picks_its_own(command):
+                yield key, gpus.PICKS_ITS_OWN
+        if any(Redactor()(value) != value for values in brief.grid.values() for value in values):
+            yield "grid", "this holds a secret, which the record cannot keep. Put it in a file, listed under data."
         if brief.env and brief.env.kind == "uv" and "pyproject.toml" not in files:
             yield "env", "uv needs a pyproject.toml at the top of the project. Add one, or use env: machine."
         for typed, pattern in zip(brief.protect, self._protect(), strict=False):
@@ -183,17 +192,30 @@ class Intake:
             known = ", ".join(self.lab.clusters) or "none: pass --lab DIR, with a clusters/NAME.yaml in it"
             asked = f'there is no cluster "{self.brief.cluster}"' if self.brief.cluster else "say which cluster to use"
             yield "cluster", f"{asked}. The lab has {known}."
-        elif site.kind == "slurm" and not shutil.which("sbatch"):
+            return
+        yield from placement.objections(self.brief.resources, site)
+        if site.kind == "slurm" and not shutil.which("sbatch"):
             yield "cluster", f"{site.name} is a Slurm cluster, but sbatch is not here. Run labhand on its login node."
-        elif site.kind == "workstation" and self.brief.resources.gpus and (self.brief.slots or 1) > 1:
-            yield "slots", "runs on one machine would share its GPUs. Set slots to 1, or use a Slurm cluster."
+        elif site.kind == "workstation" and self.brief.resources.gpus:
+            yield from self._own_gpus()
+
+    def _own_gpus(self) -> Objections:
+        asked = self.brief.resources
+        try:
+            installed = nvidia_smi.installed()
+        except OSError as error:
+            yield "resources.gpus", f"{error}. Repair the driver, or set this to 0."
+            return
+        if shortfall := gpus.shortfall(installed, asked.gpus, asked.gpu_type):
+            key = "gpu_type" if installed and not gpus.of_type(installed, asked.gpu_type) else "gpus"
+            yield f"resources.{key}", f"{shortfall}. Ask for what it has, or name a cluster."
 
     def _agents(self) -> Objections:
-        if not self.lab or not (roles := CREWS[self.brief.crew].ROLES):
+        if not self.lab or not self.brief.uses_model:
             return
         if not sandbox.available():
             yield "crew", "agents' code runs only in bubblewrap, which does not work here. Install it, or use a search."
-        agents = [self.lab.agent_for(role) for role in roles]
+        agents = [self.lab.agent_for(role) for role in CREWS[self.brief.crew].ROLES]
         if not all(agents):
             yield "crew", "this needs a model. Name one as agents.default in the lab's lab.yaml (--lab DIR)."
         elif self.reading.given("budget.usd"):
@@ -206,4 +228,6 @@ class Intake:
 def _slots(brief: Brief, site: Site) -> int:
     if site.kind == "slurm":
         return CLUSTER_SLOTS
-    return 1 if brief.resources.gpus else max(1, min(LOCAL_SLOTS, (os.cpu_count() or 1) // brief.resources.cpus))
+    asked = brief.resources
+    by_gpus = len(gpus.of_type(nvidia_smi.installed(), asked.gpu_type)) // asked.gpus if asked.gpus else LOCAL_SLOTS
+    return max(1, min(by_gpus, (os.cpu_count() or 1) // asked.cpus))

@@ -12,4 +12,4 @@ STATES = {
     "labhand:stopped": "6e7781",
     "labhand:failed": "b60205",
 }
-COLOURS = {LABEL: "24292f", "optimize": "c5def5", "task": "c2e0c6", **STATES}
+COLOURS = {LABEL: "24292f", "optimize": "c5def5", "task": "c2e0c6", "sweep": "fef2c0", **STATES}

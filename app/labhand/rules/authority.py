@@ -8,6 +8,7 @@ from labhand.brief.model import Brief
 from labhand.lab.authority import Ceiling, Grant, Never
 from labhand.lab.model import Lab
 from labhand.record.ledger import Amount, Draw, Ledger
+from labhand.record.state import Campaign
 
 UNITS = {"gpu_hours": "GPU-hours", "cpu_hours": "CPU-hours", "usd": "USD"}
 DAY, ORDINAL_OF_1970 = 24 * 3600, 719163
@@ -38,7 +39,18 @@ def amount(brief: Brief) -> Amount:
     """The most that a brief can spend."""
     budget = brief.budget
     gpu_hours = budget.gpu_hours if brief.resources.gpus else 0
-    return Amount(gpu_hours=gpu_hours, cpu_hours=budget.cpu_hours, usd=0 if brief.search else budget.usd)
+    return Amount(gpu_hours=gpu_hours, cpu_hours=budget.cpu_hours, usd=budget.usd if brief.uses_model else 0)
+
+
+def held(campaign: Campaign) -> Amount:
+    """Its budget, or what it has spent and reserved if that is more: a lowered budget gives none of that back."""
+    reservations = (run.admission.reservation for run in campaign.open_runs.values() if run.admission)
+    cost, budget = sum(reservations, campaign.spent.cost), amount(campaign.brief)
+    return Amount(
+        gpu_hours=max(budget.gpu_hours, cost.gpu_hours),
+        cpu_hours=max(budget.cpu_hours, cost.cpu_hours),
+        usd=max(budget.usd, campaign.spent.usd),
+    )
 
 
 def forbidding(ask: Ask, lab: Lab, ledger: Ledger) -> Never | None:
@@ -48,7 +60,7 @@ def forbidding(ask: Ask, lab: Lab, ledger: Ledger) -> Never | None:
         matches = (
             never.person in (None, ask.owner.lower()),
             never.cluster in (None, ask.cluster),
-            not never.partition or (site.kind == "slurm" and site.partition in (None, never.partition)),
+            not never.partition or (site.kind == "slurm" and site.partition_for(resources) in (None, never.partition)),
             not never.gpu_type
             or (resources.gpus and (resources.gpu_type or never.gpu_type).lower() == never.gpu_type.lower()),
         )
@@ -80,7 +92,7 @@ def granting(ask: Ask, person: Person, lab: Lab, ledger: Ledger, now: float) -> 
             reasons.append(f"A grant expired after {grant.expires}.")
         elif grant.cluster not in (None, ask.cluster):
             reasons.append(f"A grant is only for cluster {grant.cluster}.")
-        elif grant.partition not in (None, lab.clusters[ask.cluster].partition):
+        elif grant.partition not in (None, lab.clusters[ask.cluster].partition_for(ask.brief.resources)):
             reasons.append(f"A grant is only for partition {grant.partition}.")
         elif short := _shortfall(amount(ask.brief), grant, drawn):
             reasons.append(f"A grant {short}.")
