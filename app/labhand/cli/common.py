@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -22,6 +23,11 @@ lab_option = click.option(
 
 def brief_file(path: Path) -> Path:
     return path / "BRIEF.md" if path.is_dir() else path
+
+
+def interrupt_on_signals() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & leaves it ignored
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
 
 
 def say(message: str) -> None:

@@ -6,11 +6,11 @@ from pathlib import Path
 import structlog
 
 
-def configure(file: Path | None) -> None:
+def configure(file: Path | None, quiet: bool = False) -> None:
     handler = logging.FileHandler(file, delay=True) if file else logging.StreamHandler()
     logging.basicConfig(handlers=[handler], format="%(message)s", level=logging.WARNING)
     for package in ("labhand", "cluster_runner"):
-        logging.getLogger(package).setLevel(logging.INFO)
+        logging.getLogger(package).setLevel(logging.WARNING if quiet else logging.INFO)
     structlog.configure(
         processors=[
             structlog.stdlib.filter_by_level,

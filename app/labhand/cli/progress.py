@@ -47,13 +47,17 @@ def _panel(campaign: Campaign) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column(style="dim", no_wrap=True)
     table.add_row("Campaign", Text(f"{text.printable(campaign.opened.title)}: {status.phase(campaign)}", style="bold"))
-    table.add_row("", ProgressBar(campaign.brief.budget.runs, campaign.spent.runs, width=40))
+    if not campaign.opened.validation:
+        table.add_row("", ProgressBar(campaign.brief.budget.runs, campaign.spent.runs, width=40))
     for name, value in _facts(campaign).items():
         table.add_row(name, Text(value))
     return table
 
 
 def _facts(campaign: Campaign) -> dict[str, str]:
+    if campaign.opened.validation:
+        wait = status.waiting_for(campaign)
+        return {"Waiting for": text.printable(wait.what)} if wait else {}
     spent, budget = campaign.spent, campaign.brief.budget
     facts = {"Runs": f"{spent.runs} of {budget.runs}"}
     if campaign.brief.metric and (baseline := status.mean(campaign, campaign.baseline)) is not None:

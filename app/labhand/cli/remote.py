@@ -49,7 +49,7 @@ def finish(result: Mapping[str, object], words: str, notes: Iterable[str], as_js
         common.say(note)
 
 
-def show_campaign(seen: "Look", board: "Board", as_json: bool) -> None:
+def show_campaign(seen: "Look", board: "Board", as_json: bool) -> dict[str, object]:
     from labhand.client import campaign
 
     summary = campaign.summary(board.hub, seen)
@@ -60,6 +60,7 @@ def show_campaign(seen: "Look", board: "Board", as_json: bool) -> None:
         _NEXT.get(str(summary["state"]), "").format(campaign=seen.address) if seen.is_open else "",
     ]
     finish(summary, "\n\n".join(filter(None, parts)), [board.upgrade()], as_json)
+    return summary
 
 
 def table(rows: Sequence[Sequence[object]], indent: str = "") -> str:

@@ -42,10 +42,12 @@ def pull(issue: str, to: Path, repo: str | None, as_json: bool) -> None:
         folder, is_new = record.pull(board.hub, seen.address, to)
         summary = campaign.summary(board.hub, seen)
     report = str(folder / "report.html") if (folder / "report.html").exists() else None
+    csv = str(folder / "results.csv") if (folder / "results.csv").exists() else None
     lines = [
         f"Downloaded to {folder}" if is_new else f"Nothing is new since {folder}",
         f"Report: {report}" if report else "The report comes when the campaign ends.",
+        csv and f"Table: {csv}",
         summary["pull_request"] and f"The code: gh pr checkout {summary['pull_request']}",
     ]
-    result = {**summary, "folder": str(folder), "report": report}
+    result = {**summary, "folder": str(folder), "report": report, "csv": csv}
     remote.finish(result, "\n".join(filter(None, lines)), [board.upgrade()], as_json)

@@ -70,13 +70,18 @@ def _nothing_at(place: object) -> Refused:
 
 
 def print_status(state: "StateFolder", campaign: "Campaign", as_json: bool) -> None:
-    from labhand.views import render, text
+    from labhand.cli import table as tables
+    from labhand.record.layout import run_folder
+    from labhand.views import render, table, text
     from labhand.views.status import incomplete
 
     summary = state.status(campaign)
     apply = shlex.join(["git", "-C", campaign.opened.origin.project, "apply", str(summary["patch"])])
     facts = {"campaign": campaign, "summary": summary, "apply": apply, "incomplete": incomplete(campaign)}
-    words = text.printable(render.render("terminal/result.txt", **facts))
+    runs = table.of(campaign)
+    only_log = state.record / run_folder("r1") / "log.txt"  # a lone command's output is its result
+    facts["output"] = only_log.read_text() if runs and runs.size == 1 and only_log.exists() else ""
+    words = text.printable(render.render("terminal/result.txt", table=runs, rows=runs and tables.text(runs), **facts))
     if as_json:
         common.print_json(summary)
     if not as_json or summary["state"] in ("failed", "paused"):

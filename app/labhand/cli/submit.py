@@ -4,31 +4,38 @@ from typing import Any
 
 import click
 
-from labhand.cli import common, remote
+from labhand.cli import command, common, remote
 from labhand.reading.problems import Refused
 
 
-@click.command()
-@click.argument("brief", metavar="[DIR | BRIEF]", type=Path, default=".")
+@click.command(cls=command.TakesCommand)
+@click.argument("brief", metavar="[DIR | BRIEF]", type=Path, required=False)
 @click.option("--check", "only_check", is_flag=True, help="Report every problem and list the files; send nothing.")
 @click.option("--again", is_flag=True, help="Open another issue, though this brief has one.")
 @remote.repo_option
 @common.json_option
-def submit(brief: Path, only_check: bool, again: bool, repo: str | None, as_json: bool) -> None:
-    """Hand a brief to the lab, as an issue on GitHub.
+@command.options
+def submit(brief: Path | None, only_check: bool, again: bool, repo: str | None, as_json: bool, **flags: Any) -> None:
+    """Hand a brief, or just a command, to the lab, as an issue on GitHub.
 
     A folder that is no clone gets a private repository. From a clone, work that GitHub lacks goes on a new branch.
+    The options from --cluster on go with a command, whose project is the current folder:
+
+    \b
+      labhand submit --gpus 1 --grid lr=0.1,0.01 -- python train.py --lr {lr}
     """
     from labhand.client import submission
 
-    with common.refusals(as_json), submission.prepare(common.brief_file(brief), repo, again) as ready:
+    with common.refusals(as_json):
+        asked = command.asked(brief, flags)
+    with common.refusals(as_json), asked.refusals(), submission.prepare(asked.path, repo, again, asked.text) as ready:
         if only_check:
-            plan = ready.plan()
-            words = _checked(plan) + ("" if ready.problems else "\nIt is ready to submit.")
-            remote.finish({**plan, "problems": common.as_dicts(ready.problems)}, words, ready.notes, as_json)
-            for problem in ready.problems:
+            plan, problems = ready.plan(), asked.placed(ready.problems)
+            words = _checked(plan) + ("" if problems else "\nIt is ready to submit.")
+            remote.finish({**plan, "problems": common.as_dicts(problems)}, words, ready.notes, as_json)
+            for problem in problems:
                 common.say(str(problem))
-            sys.exit(common.REFUSED if ready.problems else 0)
+            sys.exit(common.REFUSED if problems else 0)
         if ready.problems:
             raise Refused(ready.problems)
         sent = ready.send()

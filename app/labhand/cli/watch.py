@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def watch(issue: str, timeout: float | None, interval: float, repo: str | None, as_json: bool) -> None:
     """Follow a campaign until it needs a person, or is over.
 
-    Exit status 1 means that it came to rest without a result.
+    Exit status 1 means that it came to rest without a result, or with incomplete runs of a sweep.
     """
     from labhand.client import watching
 
@@ -40,8 +40,8 @@ def watch(issue: str, timeout: float | None, interval: float, repo: str | None, 
         with common.refusals(as_json):
             seen, board = remote.find(issue, repo)
             seen = watching.watch(board.hub, seen, interval, until, show, common.say)
-            remote.show_campaign(seen, board, as_json)
+            whole = remote.show_campaign(seen, board, as_json).get("verdict") != "incomplete"
     except KeyboardInterrupt:
         common.say("No longer watching. The campaign goes on.")
         sys.exit(common.INTERRUPTED)
-    sys.exit(common.FAILED if watching.is_at_rest(seen) and seen.state not in ("done", "in-review") else 0)
+    sys.exit(common.FAILED if watching.is_at_rest(seen) and not (whole and seen.state in ("done", "in-review")) else 0)

@@ -45,7 +45,7 @@ def choose(hub: Hub, brief: Path, typed: str | None) -> Destination:
         if folder != top and _holds_more_than_briefs(folder):
             objections.append(
                 f"its jobs start at the top of the repository, not in {folder.relative_to(top)}. Move the brief "
-                "there, or send its folder as a repository of its own with -R OWNER/NEW-NAME."
+                "there or give the command there, or send its folder as a repository of its own with -R OWNER/NEW-NAME."
             )
     else:
         clone, top = None, folder.parent if folder.name == "briefs" else folder
@@ -54,7 +54,7 @@ def choose(hub: Hub, brief: Path, typed: str | None) -> Destination:
         if remotes and not chosen:
             objections.append(f"this clone has no remote on {hubs.host()}. Name the repository with -R OWNER/NAME.")
         if Path.home().resolve().is_relative_to(top):
-            raise address.refusal(brief, "this would send your home folder. Give the brief a folder of its own.")
+            raise address.refusal(brief, "this would send your home folder. Give the work a folder of its own.")
     found = hub.find(f"/repos/{name}")
     if objection := _objection(found, is_meant=bool(clone or chosen), must_exist=bool(clone)):
         objections.append(objection)

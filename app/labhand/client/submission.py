@@ -24,8 +24,9 @@ LONGEST_TITLE = 256
 
 
 @contextmanager
-def prepare(path: Path, repository: str | None, again: bool) -> Iterator["Submission"]:
-    text = read_text(path)
+def prepare(path: Path, repository: str | None, again: bool, text: str | None = None) -> Iterator["Submission"]:
+    """`text` stands in for the file's."""
+    text = text or read_text(path)
     with tempfile.TemporaryDirectory(prefix="labhand-") as scratch:
         yield Submission(Hub(), path, text, repository, again, Code(Path(scratch, "git")).create())
 

@@ -26,8 +26,9 @@ def this_machine(root: Path) -> Site:
     return Site(name="this machine", kind="workstation", root=root)
 
 
-def read(path: Path, lab: Lab | None) -> brief.Reading:
-    return brief.parse(read_text(path), str(path), lab.budget if lab else None)
+def read(path: Path, lab: Lab | None, text: str | None = None) -> brief.Reading:
+    """`text` stands in for the file's."""
+    return brief.parse(text or read_text(path), str(path), lab.budget if lab else None)
 
 
 @dataclass(frozen=True)

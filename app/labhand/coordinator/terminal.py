@@ -9,6 +9,7 @@ import structlog
 from cluster_runner.cluster import connect
 from labhand import waiting
 from labhand.agents.host import AgentHost
+from labhand.brief import Reading
 from labhand.coordinator import local_brief, loop
 from labhand.coordinator.workplace import Workplace, redactor
 from labhand.lab import Lab
@@ -25,18 +26,27 @@ log = structlog.get_logger()
 
 
 def run(
-    brief: Path, state: StateFolder, lab: Lab, *, show: Callable[[Campaign], None], say: Callable[[str], None]
+    brief: Path,
+    state: StateFolder,
+    lab: Lab,
+    *,
+    show: Callable[[Campaign], None],
+    say: Callable[[str], None],
+    text: str | None = None,
 ) -> Campaign:
     """Starts or resumes the brief's campaign, and returns it once it has ended or paused."""
+    reading = local_brief.read(brief, lab, text)
     if not records.load(state.record):
-        _refuse_problems(brief, state, lab)  # before anything is written
+        _refuse_problems(brief, reading, state, lab)  # before anything is written
     state.create()
     lease = Lease(state.path)
     lease.acquire()
     try:
         code = Code(state.code).create()
-        record = _open_or_resume(brief, state, lab, code, say)
-        asyncio.run(_host(record, code, state, lab, lease, show))
+        record = _open_or_resume(brief, reading, state, lab, code, say)
+        place = asyncio.run(host(record, code, state, lab, lease, show))
+        if record.campaign.ended:
+            place.write_final_pages()
         try:
             state.publish(record.campaign, code)
         except Exception:  # a view that fails must not hide the result
@@ -47,17 +57,19 @@ def run(
         lease.release()
 
 
-def _refuse_problems(brief: Path, state: StateFolder, lab: Lab) -> None:
-    with local_brief.inspect(brief, local_brief.read(brief, lab), lab, state.path) as local:
+def _refuse_problems(brief: Path, reading: Reading, state: StateFolder, lab: Lab) -> None:
+    with local_brief.inspect(brief, reading, lab, state.path) as local:
         if problems := local.problems():
             raise Refused(problems)
 
 
-def _open_or_resume(brief: Path, state: StateFolder, lab: Lab, code: Code, say: Callable[[str], None]) -> Record:
-    reading, earlier = local_brief.read(brief, lab), records.load(state.record)
+def _open_or_resume(
+    brief: Path, reading: Reading, state: StateFolder, lab: Lab, code: Code, say: Callable[[str], None]
+) -> Record:
+    earlier = records.load(state.record)
     with local_brief.inspect(brief, reading, lab, state.path) as local:
         if earlier and not (earlier.conclusion and earlier.ended and earlier.conclusion.state == "failed"):
-            as_recorded = redactor(lab)(reading.brief.model_dump_json()) if reading.brief else None
+            as_recorded = redactor(lab)(local.intake.brief.model_dump_json()) if reading.brief else None
             same_folder = local.intake.origin.project == earlier.opened.origin.project
             same_brief = same_folder and as_recorded == earlier.brief.model_dump_json()
             same_files = same_brief and code.tree(local.folder.snapshot(code)) == code.tree(earlier.opened.baseline)
@@ -80,9 +92,10 @@ def _open_or_resume(brief: Path, state: StateFolder, lab: Lab, code: Code, say: 
         return Record.open(state.record, local.opened(local.folder.snapshot(code)), redactor(lab))
 
 
-async def _host(
+async def host(
     record: Record, code: Code, state: StateFolder, lab: Lab, lease: Lease, show: Callable[[Campaign], None]
-) -> None:
+) -> Workplace:
+    """Drives the campaign until it has ended or paused."""
     campaign, here = record.campaign, local_brief.this_machine(state.path)
     if not (site := {here.name: here, **lab.clusters}.get(campaign.opened.cluster)):
         message = f"its campaign runs on cluster {campaign.opened.cluster}. Pass the --lab that it began with."
@@ -97,8 +110,7 @@ async def _host(
         await place.agents.close()
         await place.cluster.close()
         record.sync()
-    if campaign.ended:
-        place.write_final_pages()
+    return place
 
 
 async def _watch(place: Workplace, show: Callable[[Campaign], None]) -> None:

@@ -23,4 +23,5 @@ class Crew(Protocol):
         """Why the crew will propose nothing more."""
 
 
-CREWS: dict[str, Crew] = {"search": search, "solo": solo}
+# Of `none`, only the roles are ever asked for, and a search has none either.
+CREWS: dict[str, Crew] = {"search": search, "solo": solo, "none": search}

@@ -3,7 +3,7 @@
 from random import Random
 from typing import Protocol
 
-from labhand.kinds import optimize, revision, task
+from labhand.kinds import optimize, revision, sweep, task, validation
 from labhand.record import events
 from labhand.record.state import Campaign
 from labhand.rules import runs
@@ -15,7 +15,13 @@ class Kind(Protocol):
     def at_deadline(self, campaign: Campaign) -> events.Concluded: ...
 
 
-KINDS: dict[str, Kind] = {"optimize": optimize, "task": task, "revision": revision}
+KINDS: dict[str, Kind] = {
+    "optimize": optimize,
+    "task": task,
+    "sweep": sweep,
+    "revision": revision,
+    "validation": validation,
+}
 
 
 def next_step(campaign: Campaign, now: float, rng: Random) -> events.Event | None:

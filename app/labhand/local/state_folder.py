@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import platformdirs
 
@@ -11,8 +12,9 @@ from labhand.reading.problems import Problem, Refused
 from labhand.record.state import Campaign
 from labhand.store import files, lease
 from labhand.store.code import Code
-from labhand.views import pages, status
+from labhand.views import pages, status, table
 
+OUTPUTS, LONGEST_NAME = "outputs", 200
 MARK = ".labhand-state"
 REPORT, PATCH, UNCONFIRMED, ISSUE, PULL = (
     "report.html",
@@ -62,7 +64,7 @@ class StateFolder:
         """The record moves last, so a crash in between leaves a campaign whose files can be written again."""
         kept = self.path / "earlier" / campaign.opened.id
         kept.mkdir(parents=True, exist_ok=True)
-        for name in (REPORT, PATCH, UNCONFIRMED, ISSUE, PULL, self.record.name):
+        for name in (REPORT, PATCH, UNCONFIRMED, ISSUE, PULL, table.CSV, OUTPUTS, self.record.name):
             if (self.path / name).exists():
                 (self.path / name).replace(kept / name)
         return kept
@@ -79,10 +81,29 @@ class StateFolder:
         files.replace(self.path / REPORT, (self.record / REPORT).read_bytes())
         if campaign.result and patch:
             files.replace(self.path / PULL, pages.pull_request(campaign, links))
+        if runs := table.of(campaign):
+            files.replace(self.path / table.CSV, (self.record / table.CSV).read_bytes())
+            self._link_outputs(runs)
+
+    def _link_outputs(self, runs: table.Table) -> None:
+        (self.path / OUTPUTS).mkdir(exist_ok=True)
+        for row in runs.rows():
+            name = quote(row.point.name, safe="=,+")
+            link = self.path / OUTPUTS / (name if len(name) <= LONGEST_NAME else row.id)
+            if row.outputs and not link.is_symlink():
+                link.symlink_to(row.outputs)
 
     def status(self, campaign: Campaign) -> dict[str, object]:
-        names = {"report": REPORT, "patch": PATCH, "unconfirmed_patch": UNCONFIRMED}
+        names = {
+            "report": REPORT,
+            "patch": PATCH,
+            "unconfirmed_patch": UNCONFIRMED,
+            "csv": table.CSV,
+            "outputs": OUTPUTS,
+        }
         paths = {key: str(self.path / name) if (self.path / name).exists() else None for key, name in names.items()}
         driver = lease.holder(self.path)
         coordinator = {"host": driver.host, "pid": driver.pid} if driver and driver.is_active() else None
-        return {**status.summary(campaign), **paths, "folder": str(self.path), "coordinator": coordinator}
+        runs = table.of(campaign)
+        local = {"folder": str(self.path), "coordinator": coordinator, "table": runs and runs.as_json()}
+        return {**status.summary(campaign), **paths, **local}

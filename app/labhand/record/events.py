@@ -41,6 +41,7 @@ class Opened(Value):
     most_attempts: int = 5  # at one run, when machines fail
     permission: str = ""  # why it may run, in words
     seeds: tuple[int, ...]  # shared by the baseline and every candidate until certification
+    validation: bool = False  # one smoke run, in place of the brief's work
 
 
 class TrialWanted(Value):
@@ -75,6 +76,7 @@ class RunRequested(Value):
     purpose: Purpose
     spec: RunSpec
     turn: str | None = None
+    name: str = ""  # in a sweep, such as lr=0.1,width=64
 
 
 class RunAdmitted(Value):

@@ -70,7 +70,7 @@ def _(event: events.CandidateJudged, campaign: Campaign) -> None:
 @_note.register
 def _(event: events.RunRequested, campaign: Campaign) -> None:
     _acted(campaign, event.turn)
-    run = Run(event.run, event.candidate, event.purpose, event.spec, since=campaign.updated_at)
+    run = Run(event.run, event.candidate, event.purpose, event.spec, since=campaign.updated_at, name=event.name)
     campaign.runs[run.id] = campaign.open_runs[run.id] = campaign.runs_by_key[run.spec.key] = run
     candidate = campaign.candidates[run.candidate]
     if run.purpose == "certify":

@@ -15,6 +15,7 @@ class Run:
     purpose: Purpose
     spec: RunSpec
     since: float  # when it entered its present phase
+    name: str = ""
     attempt: int = 0
     admission: events.RunAdmitted | None = None  # of the attempt under way
     admitted_at: float = 0
@@ -28,6 +29,11 @@ class Run:
     @property
     def complete(self) -> bool:
         return self.receipt is not None and self.receipt.status == "complete"
+
+    @property
+    def lacked_environment(self) -> bool:
+        """Only then does an attempt end before it has a folder."""
+        return self.receipt is not None and self.receipt.status == "incomplete" and not self.receipt.folder
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -196,6 +202,8 @@ class Campaign:
     @property
     def work(self) -> str:
         """What this round is: the brief's kind at first, and then a revision."""
+        if self.opened.validation:
+            return "validation"
         return "revision" if self.revision else self.brief.kind
 
     @property

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 Role = Literal["implementer", "critic"]
-Purpose = Literal["baseline", "screen", "certify", "smoke", "task", "check"]
+Purpose = Literal["baseline", "screen", "certify", "smoke", "task", "check", "sweep"]
 Standing = Literal["proposed", "screening", "passed", "accepted", "dropped"]
-Verdict = Literal["improved", "not-confirmed", "accepted", "not-accepted"]
+Verdict = Literal["improved", "not-confirmed", "accepted", "not-accepted", "complete", "incomplete"]
 TurnEnding = Literal["ended", "out-of-budget", "needs-person", "failed", "timeout", "interrupted"]
 Parameter = bool | int | float | str | None
 

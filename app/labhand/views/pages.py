@@ -16,7 +16,7 @@ from labhand.record import events
 from labhand.record.layout import receipt_page
 from labhand.record.state import Campaign, Run
 from labhand.rules import authority, sizing
-from labhand.views import status
+from labhand.views import status, table
 from labhand.views.render import render
 
 LONGEST_BODY = 60_000  # GitHub takes 65,536 characters
@@ -36,7 +36,7 @@ class Links:
 
 
 def status_comment(campaign: Campaign, links: Links, notes: Sequence[str] = ()) -> str:
-    return _body("status", campaign=campaign, links=links, notes=notes)
+    return _body("status", campaign=campaign, links=links, notes=notes, table=table.of(campaign))
 
 
 def started_mark(cluster: str, address: str) -> str:
@@ -123,7 +123,7 @@ def board_facts(body: str) -> dict[str, Any] | None:
 
 
 def notice(name: str, campaign: Campaign, links: Links, **facts: Any) -> str:
-    return _body(f"notices/{name}", campaign=campaign, links=links, **facts)
+    return _body(f"notices/{name}", campaign=campaign, links=links, table=table.of(campaign), **facts)
 
 
 def pull_request(campaign: Campaign, links: Links) -> str:
@@ -143,9 +143,14 @@ def final_pages(campaign: Campaign, diff: str) -> dict[str, str]:
         figures["progress"] = charts.progress(campaign, "#{}".format)
         if campaign.conclusion and campaign.conclusion.interval:
             figures["certification"] = charts.certification(campaign, campaign.conclusion.interval, "#{}".format)
-    report = render("report/report.html", campaign=campaign, status=status, figures=figures, diff=diff)
-    readme = render("github/record.md", campaign=campaign, status=status, links=Links("."))
-    return {"report.html": report, "README.md": readme} | {f"{name}.svg": svg for name, svg in figures.items()}
+    runs = table.of(campaign)
+    facts = {"campaign": campaign, "status": status, "table": runs}
+    return {
+        "report.html": render("report/report.html", figures=figures, diff=diff, **facts),
+        "README.md": render("github/record.md", links=Links("."), **facts),
+        **({table.CSV: runs.as_csv()} if runs else {}),
+        **{f"{name}.svg": svg for name, svg in figures.items()},
+    }
 
 
 def _body(name: str, **facts: Any) -> str:

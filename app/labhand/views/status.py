@@ -37,6 +37,8 @@ def phase(campaign: Campaign) -> str:
         return "certifying"
     if campaign.revision:
         return "answering the review"
+    if campaign.opened.validation:
+        return "validating"
     if not campaign.brief.metric:
         return "working"
     measured = campaign.baseline.screens
