@@ -49,7 +49,7 @@ def test_an_approval_covers_only_the_brief_on_its_card(lab):
     issue.edit(BRIEF.replace("cpu_hours: 2", "cpu_hours: 2000"))
 
     lab.start().until(lambda: len(cards(issue)) == 2)
-    assert "the brief had changed a moment before" in issue.command("/approve", by="pi")
+    assert "the brief has changed" in issue.command("/approve", by="pi")
     lab.hub.advance(40)
     forged = cards(issue)[1].body.replace("2000", "2")
     lab.hub.rest("ada").patch(f"/repos/lab/toy/issues/comments/{cards(issue)[1].id}", json={"body": forged})

@@ -133,6 +133,7 @@ def test_a_persons_push_is_kept_and_is_not_passed_off_as_certified(lab):
     lab.repo.push("ada", {"config.json": '{"x": 2.9}\n'}, branch, message="Round down")
     lab.until(lambda: checks(issue) == [("neutral", "Changed since the evidence was gathered")])
     issue.says("the evidence is not about its head")
+    lab.until(lambda: issue.pull.body.startswith("> [!WARNING]"))
 
     review(issue, "Add notes.")
     lab.until(in_turn.is_set)
@@ -145,6 +146,7 @@ def test_a_persons_push_is_kept_and_is_not_passed_off_as_certified(lab):
     says(issue, "**Improved.**")
     assert subjects(issue) == ["Set x to 3", "Release CI", "Round down", "Add a README", "Answer the review"]
     assert json.loads(lab.repo.git("show", f"{branch}:config.json")) == {"x": 2.9}
+    assert issue.pull.body.startswith("**Improved.**")
     lab.until(lambda: checks(issue) == [("success", "Improved")])
 
 
@@ -195,6 +197,34 @@ def test_closing_the_pull_request_stops_a_revision(lab):
 
     issue.reaches("done").says("Its pull request was closed.")
     over.set()
+
+
+@pytest.mark.long
+def test_a_result_that_comes_after_the_pull_request_was_closed_is_not_written_into_it(lab, monkeypatch):
+    issue = in_review(lab, revises("touch NOTES.md"))
+    pull, body, respond = issue.pull, issue.pull.body, lab.hub.respond_or_fail
+
+    def closed_just_before_the_push(request):
+        if request.path.endswith("git-receive-pack") and issue.campaign.unpublished and pull.state == "open":
+            lab.hub.rest("ada").patch(f"/repos/lab/toy/pulls/{pull.number}", json={"state": "closed"})
+        return respond(request)
+
+    monkeypatch.setattr(lab.hub, "respond_or_fail", closed_just_before_the_push)
+    review(issue, "Add notes.")
+
+    issue.reaches("done").says("closed with the earlier result, not this one")
+    assert pull.body == body
+
+
+def test_the_pull_requests_text_warns_while_its_files_are_not_those_certified(lab):
+    issue = lab.with_project().start().open_issue(toy.brief(toy.SEARCH)).reaches("in-review")
+    body, certified = issue.pull.body, lab.repo.git("show", f"{issue.pull.head}:config.json")
+
+    lab.repo.push("ada", {"config.json": '{"x": 9}\n'}, issue.pull.head)
+    lab.until(lambda: "the evidence is not about its head" in issue.pull.body.partition("**Improved.**")[0])
+    lab.repo.push("ada", {"config.json": f"{certified}\n"}, issue.pull.head)
+
+    lab.until(lambda: issue.pull.body == body)
 
 
 def test_a_search_says_that_it_has_no_agent_to_revise(lab):

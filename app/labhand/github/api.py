@@ -12,12 +12,11 @@ import httpx
 from githubkit import GitHub
 from githubkit.exception import GitHubException, RequestFailed
 
-from labhand.github.pace import Allowance
+from labhand.github.pace import Pace
 from labhand.reading.problems import Fault
 
 PAGE = 100
 REMEMBERED_REPLIES = 2000
-ROUTINE_SHARE = 0.8  # of the write allowance; the rest is kept for answers to people
 Json = Any
 _NOT_CONTENT = re.compile(r"/(labels(/[^/]+)?|reactions|check-runs|statuses/\w+|dispatches)$")
 
@@ -48,13 +47,10 @@ def client(api_url: str) -> GitHub[Any]:
 
 
 class Api:
-    def __init__(self, github: GitHub[Any], token: Token) -> None:
-        self._github, self.token = github, token
+    def __init__(self, github: GitHub[Any], token: Token, pace: Pace | None = None) -> None:
+        self._github, self.token, self._pace = github, token, pace or Pace()
         self._replies: OrderedDict[str, tuple[str, Json]] = OrderedDict()
-        # Under half of GitHub's limits: 180 writes a minute, and of those that make content 80, and 500 an hour.
-        self._writes, self._content = Allowance(80, 60), (Allowance(39, 60), Allowance(245, 3600))
         self._writing = asyncio.Lock()
-        self._limited_until = 0.0
 
     async def get(self, path: str, **params: str | int) -> Json:
         url = str(httpx.URL(path).copy_merge_params(params))
@@ -95,19 +91,18 @@ class Api:
 
     async def write(self, method: str, path: str, body: Json = None, *, routine: bool = False) -> Json:
         async with self._writing:
-            allowances = (self._writes, *(() if _NOT_CONTENT.search(path) else self._content))
-            if wait := max(allowance.wait(ROUTINE_SHARE if routine else 1) for allowance in allowances):
+            content = not _NOT_CONTENT.search(path)
+            if wait := self._pace.wait(content=content, routine=routine):
                 raise Later(wait)
-            self._refuse_while_limited()
-            for allowance in allowances:
-                allowance.take()
+            self._pace.take(content=content)
             response = await self.send(method, path, json=body)
         return response.json() if response.content else None
 
     async def send(
         self, method: str, url: str, *, json: Json = None, headers: dict[str, str] | None = None
     ) -> httpx.Response:
-        self._refuse_while_limited()
+        if wait := self._pace.held():
+            raise Later(wait)
         headers = {"Authorization": f"Bearer {await self.token.get()}", **(headers or {})}
         try:
             return (await self._github.arequest(method, url, json=json, headers=headers)).raw_response
@@ -118,14 +113,10 @@ class Api:
         if response.status_code == 401:
             self.token.forget()
         if wait := _told_to_wait(response):
-            self._limited_until = time.monotonic() + wait
+            self._pace.hold(wait)
             raise Later(wait)
         message = f"GitHub answered {method} {url} with {response.status_code}: {response.text[:300]}"
         raise GitHubError(message, response.status_code)
-
-    def _refuse_while_limited(self) -> None:
-        if (wait := self._limited_until - time.monotonic()) > 0:
-            raise Later(wait)
 
 
 def _told_to_wait(response: httpx.Response) -> float:

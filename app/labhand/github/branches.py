@@ -95,7 +95,11 @@ class Branches:
                 continue
             # After a failure they go one by one, so that a branch that GitHub refuses holds up no other.
             batch = list(self._due.values())[: 1 if failed else None]
-            failed = not await self._push(batch)
+            try:
+                failed = not await self._push(batch)
+            except Exception:  # which would otherwise end the watch on the whole repository
+                log.exception("push failed", repository=self.repository.name)
+                failed = True
             await asyncio.sleep(RETRY if failed else 0)
 
     async def flush(self) -> None:
@@ -193,9 +197,9 @@ class Branches:
 
     def _settle(self, push: _Push, trouble: str) -> None:
         branch = push.branch
-        del self._due[branch.issue]
         if push.foreign and push.foreign not in branch.record.campaign.foreign_commits:
             branch.emit(events.RecordDisturbed(commit=push.foreign))
+        del self._due[branch.issue]
         if not trouble:
             branch.pushed, branch.commit, branch.result = push.seq, push.commit, push.result
         if branch.wanted > branch.pushed and not push.refusal:

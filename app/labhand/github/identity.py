@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Protocol
 
 import jwt
@@ -11,6 +12,7 @@ from githubkit import GitHub
 
 from labhand.github.api import Api, Json
 from labhand.github.credentials import Credentials
+from labhand.github.pace import Pace
 from labhand.lab import Lab
 from labhand.store.mirror import Remote
 
@@ -60,10 +62,12 @@ class Identity(Protocol):
     async def repositories(self) -> list[Repository]: ...
 
 
-def of(github: GitHub[Any], credentials: Credentials, lab: Lab) -> Identity:
+def of(github: GitHub[Any], credentials: Credentials, lab: Lab, counts: Path) -> Identity:
+    """`counts` is the folder that keeps what has been sent."""
     if credentials.app_id:
-        return App(github, credentials)
-    return Person(Api(github, PersonalToken(credentials.secret)), [*lab.repositories, *filter(None, [lab.control])])
+        return App(github, credentials, counts)
+    api = Api(github, PersonalToken(credentials.secret), Pace(counts / "person.json"))
+    return Person(api, [*lab.repositories, *filter(None, [lab.control])])
 
 
 @dataclass(repr=False)
@@ -123,8 +127,8 @@ class InstallationToken:
 class App:
     WHAT_TO_CHECK = "Check LABHAND_APP_ID, LABHAND_APP_KEY and GITHUB_API_URL."
 
-    def __init__(self, github: GitHub[Any], credentials: Credentials) -> None:
-        self._github, self._api = github, Api(github, AppToken(credentials))
+    def __init__(self, github: GitHub[Any], credentials: Credentials, counts: Path) -> None:
+        self._github, self._api, self._counts = github, Api(github, AppToken(credentials)), counts
         self._installations: dict[int, Api] = {}
         self._listed_at, self._bot = 0.0, ""
 
@@ -136,10 +140,7 @@ class App:
         if not self._installations or time.time() > self._listed_at + RELIST_INSTALLATIONS:
             self._bot = f"{(await self._api.get('/app'))['slug']}[bot]"
             ids = [one["id"] async for one in self._api.each("/app/installations") if not one.get("suspended_at")]
-            known = self._installations
-            self._installations = {
-                id: known.get(id) or Api(self._github, InstallationToken(self._api, id)) for id in ids
-            }
+            self._installations = {id: self._installations.get(id) or self._installation(id) for id in ids}
             self._listed_at = time.time()
         return [
             Repository.of(found, api, self._bot)
@@ -147,3 +148,6 @@ class App:
             async for found in api.each("/installation/repositories", under="repositories")
             if found["has_issues"] and not found["archived"]
         ]
+
+    def _installation(self, id: int) -> Api:
+        return Api(self._github, InstallationToken(self._api, id), Pace(self._counts / f"{id}.json"))

@@ -1,7 +1,7 @@
 """Makes the pull request show the campaign's result, and says so when the two have come apart."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from labhand.github.api import GitHubError
 from labhand.github.branches import Branch
@@ -97,9 +97,11 @@ class Publisher:
             result_branch(branch.issue, campaign.opened.id),
         )
         if campaign.pull:
-            if branch.result == result.commit:
-                await self.pulls.rewrite(campaign.pull.number, body)
-            branch.emit(events.PullUpdated(overtaken=branch.result != result.commit))
+            latest = await self.pulls.read(campaign.pull.number)
+            if latest.is_open or latest.head == result.commit:  # else it was merged or closed without this result
+                if branch.result == result.commit:
+                    await self.pulls.rewrite(latest.number, body)
+                branch.emit(events.PullUpdated(overtaken=branch.result != result.commit))
         else:
             if not (pull := await self.pulls.find(name)):
                 if branch.result != result.commit:
@@ -115,6 +117,7 @@ class Publisher:
         if not self.is_publishing:
             title, summary = pages.evidence_check(campaign, links, as_published=seen.as_published)
             await self.pulls.check(pull.head, holds=seen.as_published, title=title, summary=summary, url=links.root)
+            await self._warn(seen)
         if pull.mergeable is False:
             await conversation.post(f"conflict:{pull.head[:12]}", pages.notice("conflict", campaign, links))
         if not self.record_is_up or self.is_publishing:
@@ -128,3 +131,13 @@ class Publisher:
         if campaign.revision:
             await conversation.post(f"round:{campaign.round}", pages.notice("revised", campaign, links))
         self._answered = campaign.round
+
+    async def _warn(self, seen: Sighting) -> None:
+        """The text goes on saying "Improved", so it must also say when that is about other files."""
+        warning = f"> [!WARNING]\n> {pages.pull_note('pushed')}"
+        if seen.as_published == seen.pull.body.startswith(warning):
+            body = (
+                seen.pull.body.removeprefix(warning).lstrip() if seen.as_published else f"{warning}\n\n{seen.pull.body}"
+            )
+            await self.pulls.rewrite(seen.pull.number, body)
+            self.sighting = replace(seen, pull=replace(seen.pull, body=body))

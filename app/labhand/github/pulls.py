@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from labhand.github.api import GitHubError, Json
 from labhand.github.identity import Repository
 from labhand.github.inbox import login
-from labhand.github.thread import keyed
+from labhand.github.thread import keyed, last_words
 
 CHECK = "labhand evidence"
-_WRITER = "query($id: ID!) { node(id: $id) { ... on Comment { body lastEditedAt editor { login } } } }"
 _ANSWER = re.compile(r"<!-- labhand:(answer:\w+) -->")
 
 
@@ -17,6 +16,7 @@ _ANSWER = re.compile(r"<!-- labhand:(answer:\w+) -->")
 class Pull:
     number: int
     url: str
+    body: str
     head: str
     branch: str
     base_branch: str
@@ -26,10 +26,9 @@ class Pull:
 
     @classmethod
     def of(cls, found: Json) -> "Pull":
+        refs = (found["head"]["sha"], found["head"]["ref"], found["base"]["ref"])
         state = (found["state"] == "open", bool(found.get("merged_at")), found.get("mergeable"))
-        return cls(
-            found["number"], found["html_url"], found["head"]["sha"], found["head"]["ref"], found["base"]["ref"], *state
-        )
+        return cls(found["number"], found["html_url"], (found["body"] or "").replace("\r\n", "\n"), *refs, *state)
 
 
 @dataclass(frozen=True)
@@ -92,8 +91,8 @@ class Pulls:
 
     async def words(self, remark: Remark) -> tuple[str, str]:
         """Its text, and who last wrote it. Only GraphQL tells an edit from the submitting of a pending review."""
-        node = (await self._repository.api.query(_WRITER, id=remark.node))["node"]
-        return node["body"], login(node["editor"]) if node["lastEditedAt"] else remark.author
+        body, editor = await last_words(self._repository, remark.node)
+        return body, editor or remark.author
 
     async def answer(self, number: int, thread: int, remark: str, body: str) -> None:
         if (key := f"answer:{remark}") in self._answers:

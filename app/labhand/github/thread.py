@@ -1,5 +1,6 @@
 """One issue's comments, labels and reactions. Each write first looks at what is there, so it is safe to repeat."""
 
+import hashlib
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,11 +17,13 @@ _EDITOR = """query($owner: String!, $name: String!, $number: Int!) {
     issue(number: $number) { title body lastEditedAt editor { __typename login } }
   }
 }"""
+_WRITER = "query($id: ID!) { node(id: $id) { ... on Comment { body lastEditedAt editor { login } } } }"
 
 
 @dataclass(frozen=True)
 class Comment:
     id: int
+    node: str
     author: str
     body: str
     at: float
@@ -31,7 +34,11 @@ class Comment:
     def of(cls, found: Json) -> "Comment":
         body = (found["body"] or "").replace("\r\n", "\n")
         at, edited = datetime.fromisoformat(found["created_at"]).timestamp(), found["updated_at"] != found["created_at"]
-        return cls(found["id"], login(found["user"]), body, at, edited, _reactions(found))
+        return cls(found["id"], found["node_id"], login(found["user"]), body, at, edited, _reactions(found))
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.body.encode(errors="replace")).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -87,16 +94,25 @@ class Thread:
         editor = login(issue["editor"]) + ("[bot]" if (issue["editor"] or {}).get("__typename") == "Bot" else "")
         return Text(issue["title"], issue["body"], editor if issue["lastEditedAt"] else None)
 
+    async def was_edited(self, comment: Comment) -> bool:
+        """Its timestamps miss an edit within the same second, which a script can make."""
+        return comment.edited or (await last_words(self.repository, comment.node))[1] is not None
+
+    def follows(self, key: str, comment: Comment) -> bool:
+        """Whether we posted that after the comment."""
+        return key in self._ours and self._ours[key].id > comment.id
+
     def posted(self, key: str) -> str | None:
         return self._ours[key].body if key in self._ours else None
 
     def shows(self, key: str, body: str) -> bool:
         return (self.posted(key) or "").strip() == keyed(key, body)
 
-    async def post(self, key: str, body: str) -> Comment:
+    async def post(self, key: str, body: str, *, routine: bool = False) -> Comment:
         """Once for each key, which the comment carries unseen."""
         if key not in self._ours:
-            posted = await self.repository.api.write("POST", f"{self._path}/comments", {"body": keyed(key, body)})
+            request = {"body": keyed(key, body)}
+            posted = await self.repository.api.write("POST", f"{self._path}/comments", request, routine=routine)
             self._ours[key] = Comment.of(posted)
         return self._ours[key]
 
@@ -136,6 +152,12 @@ class Thread:
             except GitHubError as error:
                 if error.status != 422:  # another campaign made it first
                     raise
+
+
+async def last_words(repository: Repository, node: str) -> tuple[str, str | None]:
+    """The text of a comment or a review, and who last edited it, if anyone has."""
+    found = (await repository.api.query(_WRITER, id=node))["node"]
+    return found["body"], login(found["editor"]) if found["lastEditedAt"] else None
 
 
 def keyed(key: str, body: str) -> str:

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from labhand.lab.authority import Never
+from labhand.record.events import CommentAnswered
 from labhand.record.values import Value
 
 
@@ -28,6 +29,7 @@ class Card(Value):
     """A plan card that was posted. Comments can be edited, so what it was for is kept here."""
 
     comment: int
+    digest: str  # of its text
     brief: str
     approved_by: str | None = None
 
@@ -38,5 +40,6 @@ class Ledger(BaseModel):
     seq: int = 0
     draws: dict[str, Draw] = {}  # by the campaign's address
     cards: dict[str, list[Card]] = {}
+    early_commands: dict[int, CommentAnswered | None] = {}  # by comment: done before a start, with any reply
     nevers: list[Never] = []
     pushes_read: dict[int, int] = {}  # by repository: the last push that was searched for briefs

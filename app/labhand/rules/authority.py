@@ -11,6 +11,7 @@ from labhand.record.ledger import Amount, Draw, Ledger
 from labhand.record.state import Campaign
 
 UNITS = {"gpu_hours": "GPU-hours", "cpu_hours": "CPU-hours", "usd": "USD"}
+FORGIVEN = 0.1  # of an approved budget: what failed tries may spend before the brief needs approving again
 DAY, ORDINAL_OF_1970 = 24 * 3600, 719163
 
 
@@ -102,7 +103,7 @@ def granting(ask: Ask, person: Person, lab: Lab, ledger: Ledger, now: float) -> 
 
 
 def approver(ask: Ask, ledger: Ledger) -> str | None:
-    """Who approved this very brief: on its issue, or for a campaign that failed and is now asked for again."""
+    """Who approved this very brief: on its issue, or for a campaign that failed early and is now asked for again."""
     wanted, repository = brief_hash(ask.brief), ask.address.partition("-")[0]
     for card in ledger.cards.get(ask.address, ()):
         if card.brief == wanted and card.approved_by:
@@ -113,7 +114,9 @@ def approver(ask: Ask, ledger: Ledger) -> str | None:
         if address != ask.address and address.partition("-")[0] == repository
         if (draw.brief, draw.owner) == (wanted, ask.owner)
     ]
-    return twins[-1].approved_by if twins and twins[-1].failed else None
+    budget, wasted = amount(ask.brief), _total(twin for twin in twins if twin.failed)
+    is_cheap = all(getattr(wasted, key) <= FORGIVEN * getattr(budget, key) for key in UNITS)
+    return twins[-1].approved_by if twins and twins[-1].failed and is_cheap else None
 
 
 def used(lab: Lab, ledger: Ledger, now: float) -> Amount:

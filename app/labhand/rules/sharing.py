@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from labhand.lab.authority import Ceilings
+from labhand.record import events
 from labhand.record.state import Campaign
+from labhand.rules import runs
 
 
-def may_take_slot(campaign: Campaign, everyone: Iterable[Campaign], ceilings: Ceilings) -> bool:
+def may_take_slot(campaign: Campaign, everyone: Iterable[Campaign], ceilings: Ceilings, now: float) -> bool:
     if not (ceilings.lab.slots or ceilings.person.slots):
         return True
     everyone = list(everyone)
@@ -25,7 +27,7 @@ def may_take_slot(campaign: Campaign, everyone: Iterable[Campaign], ceilings: Ce
     rivals = [
         one
         for one in everyone
-        if not (one.pause or one.conclusion) and held[id(one)] < min(len(one.open_runs), one.opened.slots)
+        if not (one.pause or one.conclusion) and isinstance(runs.admit(one, now), events.RunAdmitted)
         if owner_has_room(one) and (ceilings.lab.slots or _owner(one) == _owner(campaign))
     ]
     return owner_has_room(campaign) and claim(campaign) <= min(map(claim, rivals), default=claim(campaign))

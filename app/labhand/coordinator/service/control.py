@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from labhand.coordinator.service.floor import Floor
+from labhand.github.api import Later
 from labhand.github.board import Board
 from labhand.github.branches import ForeignRecord
 from labhand.github.identity import Repository
@@ -43,11 +44,10 @@ class Control:
 
     async def call_shift(self, *, now: bool = False) -> None:
         """`repository_dispatch` needs no permission that the App lacks. One call starts every cluster's shift."""
-        if now or not self._calls.wait():
-            await self._repository.api.write(
-                "POST", f"{self._repository.path}/dispatches", {"event_type": "labhand-shift"}
-            )
-            self._calls.take()
+        if not now and (wait := self._calls.wait()):
+            raise Later(wait)  # and not never: the shift that was called last may have left again
+        await self._repository.api.write("POST", f"{self._repository.path}/dispatches", {"event_type": "labhand-shift"})
+        self._calls.take()
 
     def _head(self, remote: Remote) -> str | None:
         head = remote.refs(self._mirror, self._ref).get(self._ref)

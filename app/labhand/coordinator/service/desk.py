@@ -20,11 +20,11 @@ from labhand.github.publishing import Publisher
 from labhand.github.thread import Thread
 from labhand.reading.problems import Fault
 from labhand.record import events
+from labhand.rules import authority
 
-FIRST_RETRY, LONGEST_RETRY = 2.0, 60.0
+FIRST_RETRY, LONGEST_RETRY = 2.0, 30.0
 SETTLING = 0.05  # seconds, so that a burst of events is shown once
 MERGEABLE_WAIT = 3.0
-HOUR = 3600  # old campaigns leave a ceiling's period without any event
 POLLS_BETWEEN_READS = 12  # a deleted or transferred issue leaves the list of issues without a trace
 
 log = structlog.get_logger()
@@ -38,9 +38,11 @@ class Desk:
         self._listener = Listener(floor, self._thread, self._address)
         self._entrance = Entrance(floor, branches, self._thread, self._address, self._listener)
         self._wake, self._stale, self._read_at = asyncio.Event(), True, 0.0
+        self._changed = asyncio.Event()  # cuts short the wait after a failure, which a campaign's events do not
         self._place: Workplace | None = None
         self._gone = self._resting = False
-        self._final_pages_at = self._ledger_seen = 0
+        self._final_pages_at = 0
+        self._allowances_seen: object = None
 
     @property
     def pull(self) -> int | None:
@@ -53,22 +55,29 @@ class Desk:
 
     def look(self) -> None:
         self._stale = True
+        self._changed.set()
         self._wake.set()
 
     def tick(self) -> None:
         """Called at each poll, for what changes without a trace in the list of issues."""
         floor = self._floor
         overdue = self._place and time.monotonic() > self._read_at + POLLS_BETWEEN_READS * floor.lab.poll_interval
-        allowances_moved = self._ledger_seen != floor.ledger.seq or time.monotonic() > self._read_at + HOUR
-        may_be_let_in = self._resting and self._entrance.held_back and allowances_moved
+        may_be_let_in = self._resting and self._entrance.held_back and self._allowances_seen != self._allowances()
         if may_be_let_in or (overdue and not self._stale):
             self.look()
+
+    def _allowances(self) -> object:
+        """All that can let a brief in, bar a comment. Old campaigns leave a ceiling's period without any event."""
+        floor, ledger = self._floor, self._floor.ledger
+        drawn = [(draw.grant, draw.amount, draw.failed) for draw in ledger.draws.values()]
+        return drawn, list(ledger.nevers), authority.used(floor.lab, ledger, time.time())
 
     async def attend(self) -> None:
         """Returns when there is nothing left to do, until the issue changes again."""
         retry = FIRST_RETRY
         while True:
             self._wake.clear()
+            self._changed.clear()
             self._resting = False
             try:
                 if await self._round() and not self._wake.is_set():
@@ -81,8 +90,8 @@ class Desk:
                 log.warning(
                     "issue not brought up to date", issue=str(self._address), error=str(error), exc_info=not known
                 )
+                await waiting.until(self._changed, retry)
                 self._stale, wait, retry = True, 0, min(2 * retry, LONGEST_RETRY)
-                await asyncio.sleep(retry / 2)
             await waiting.until(self._wake, wait)
             await asyncio.sleep(0 if self._stale else SETTLING)
         if self._place:
@@ -93,12 +102,11 @@ class Desk:
             self._stale, self._read_at = False, time.monotonic()
             try:
                 await self._read()
-            except Elsewhere as elsewhere:
-                await self._hand_over(elsewhere.cluster)
-                return True
             except BaseException:
                 self._stale = True
                 raise
+        if not self._gone:
+            await self._listener.answer()
         if not (place := self._place):
             return not self._entrance.held_back
         campaign = place.campaign
@@ -108,7 +116,6 @@ class Desk:
         self._branches.offer(self._branch)
         if self._gone:
             return campaign.ended and self._branch.pushed == campaign.seq
-        await self._listener.answer_strangers()
         try:
             await self._outbox.show()
         finally:
@@ -124,9 +131,13 @@ class Desk:
     async def _read(self) -> None:
         issue = await self._thread.read()
         self._gone, self._entrance.held_back = issue is None, False
-        if not self._place and (found := await self._entrance.find_campaign(issue)):
-            self._take_on(found)
-        self._ledger_seen = self._floor.ledger.seq
+        if not self._place:
+            self._allowances_seen = self._allowances()  # first, so that a change while it is being refused counts
+            try:
+                if found := await self._entrance.find_campaign(issue):
+                    self._take_on(found)
+            except Elsewhere as elsewhere:
+                await self._hand_over(elsewhere.cluster)
         if not (place := self._place):
             return
         if issue:

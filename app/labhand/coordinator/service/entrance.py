@@ -10,6 +10,7 @@ from labhand.coordinator.service.opening import Elsewhere, Submission
 from labhand.coordinator.workplace import Workplace
 from labhand.github import members, pushes
 from labhand.github.branches import Branches, ForeignRecord
+from labhand.github.commands.approve import untouched
 from labhand.github.inbox import Issue
 from labhand.github.outbox import STATUS
 from labhand.github.thread import Thread
@@ -58,8 +59,7 @@ class Entrance:
         status = thread.posted(STATUS)
         if started := pages.started(status or ""):
             return await self._recover(*started)
-        body, filed_for = pushes.filed_for(issue.body)
-        asker = filed_for if filed_for and issue.author == thread.repository.bot else issue.author
+        body, asker = self._written(issue.body, issue.author)
         if not issue.is_open or not (status or brief.looks_like_brief(body)):
             return None
         if not await members.member(thread.repository, floor.lab, asker):
@@ -67,7 +67,12 @@ class Entrance:
         self._cluster(brief.parse_issue(body, floor.lab.budget))
         if not status:
             await thread.react("eyes")
-        return await opening.restore(floor, self._branches, self._address) or await self._consider(asker)
+        return await opening.restore(floor, self._branches, self._address) or await self._consider(issue.author)
+
+    def _written(self, text: str, by: str) -> tuple[str, str]:
+        """The brief and whose it is. The mark of a filed brief counts only in text that we wrote."""
+        body, filed_for = pushes.filed_for(text)
+        return body, filed_for if filed_for and by == self._thread.repository.bot else by
 
     async def _recover(self, cluster: str, address: str) -> Workplace | None:
         if cluster not in self._floor.sites:
@@ -89,18 +94,18 @@ class Entrance:
             raise Elsewhere(cluster)
         return cluster
 
-    async def _consider(self, asker: str) -> Workplace | None:
+    async def _consider(self, author: str) -> Workplace | None:
         """Whoever wrote the brief last owns it, so that nobody can spend another's grant by editing their issue."""
         floor, repository, text = self._floor, self._thread.repository, await self._thread.text()
-        writer = asker if text.editor in (None, repository.bot) else text.editor
+        body, writer = self._written(text.body, text.editor or author)
         if not (owner := await members.member(repository, floor.lab, writer)):
             raise _refused(f"{writer}, who is not a member, edited this brief last. Read it, then edit it yourself.")
-        reading = brief.parse_issue(pushes.filed_for(text.body)[0], floor.lab.budget)
+        reading = brief.parse_issue(body, floor.lab.budget)
         site = floor.sites[self._cluster(reading)]
         opened = await opening.check(floor, repository, self._address, site, Submission(reading, text.title, writer))
         ask = authority.Ask(str(self._address), writer, site.name, opened.brief)
         if floor.ledger.cards.get(ask.address):
-            await self._listener.before_start(only={"approve"})
+            await self._listener.before_start(only="approve")
 
         # Nothing is awaited from here to the draw, so two issues cannot both take the last of an allowance.
         self.held_back = True
@@ -141,15 +146,12 @@ class Entrance:
         """One card for each brief, and another only if that one was tampered with."""
         floor, thread, brief_hash = self._floor, self._thread, authority.brief_hash(ask.brief)
         cards = floor.ledger.cards.setdefault(ask.address, [])
-        shown = {comment.id: comment for comment in thread.everything if not comment.edited}
-        if not cards or cards[-1].brief != brief_hash or cards[-1].comment not in shown:
+        if not (shown := cards and cards[-1].brief == brief_hash and untouched(cards[-1], thread.everything)):
             card = pages.plan_card(opened, floor.lab, floor.sites[ask.cluster], brief_hash, reasons)
-            posted = await thread.post(f"card:{len(cards)}:{brief_hash}", card)
-            cards.append(Card(comment=posted.id, brief=brief_hash))
+            shown = await thread.post(f"card:{len(cards)}:{brief_hash}", card)
+            cards.append(Card(comment=shown.id, digest=shown.digest, brief=brief_hash))
             floor.books.save()
-            shown[posted.id] = posted
-        since = shown[cards[-1].comment].at if cards[-1].comment in shown else time.time()
-        await self._show("awaiting-approval", pages.awaiting_approval(brief_hash, since), opened.brief.kind)
+        await self._show("awaiting-approval", pages.awaiting_approval(brief_hash, shown.at), opened.brief.kind)
         await self._listener.before_start()
 
     async def _show(self, state: str, status: str, kind: str | None = None) -> None:

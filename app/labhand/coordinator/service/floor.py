@@ -117,7 +117,7 @@ class Floor:
     def account(self, address: Address, *, settled: bool = False) -> None:
         """Brings the campaign's line in the ledger up to date."""
         campaign = self.campaigns[address].campaign
-        held = authority.amount(campaign.brief)
+        held = authority.held(campaign)
         draw = self.ledger.draws.setdefault(str(address), Draw(owner=campaign.opened.origin.owner, amount=held))
         if settled:
             draw.amount = Amount(**campaign.spent.cost.model_dump(), usd=campaign.spent.usd)
@@ -158,7 +158,7 @@ class Floor:
         if never := authority.forbidding(ask, self.lab, self.ledger):
             return events.Paused(reason=f"The lab now forbids this: never {never}.")
         if isinstance(step, events.RunAdmitted):
-            return step if sharing.may_take_slot(campaign, self.unended(), self.lab.ceilings) else None
+            return step if sharing.may_take_slot(campaign, self.unended(), self.lab.ceilings, time.time()) else None
         return step if self._may_take_turn(address) else None
 
     def _may_take_turn(self, address: Address) -> bool:

@@ -65,7 +65,8 @@ async def serve(settings: Settings) -> None:
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
         floor.resume_all()
         async with api.client(credentials.api_url) as github:
-            service = Service(settings, floor, identity.of(github, credentials, settings.lab), record_key)
+            who = identity.of(github, credentials, settings.lab, floor.books.folder / "sent")
+            service = Service(settings, floor, who, record_key)
             works: list[Coroutine[Any, Any, object]] = [service.run(), floor.keep_leases(), stopping.wait()]
             works += [shift.wait_for_end(lambda: service.is_resting)] if shift else []
             try:

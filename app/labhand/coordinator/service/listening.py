@@ -1,11 +1,13 @@
 """Turns an issue's comments into events, each once. Text from anyone but a member goes no further than this."""
 
+import contextlib
 import time
 from collections.abc import AsyncIterator
 
 from labhand.coordinator.service.floor import Address, Floor
 from labhand.coordinator.workplace import Workplace
 from labhand.github import commands, members, speech
+from labhand.github.api import Later
 from labhand.github.thread import Comment, Thread
 from labhand.github.visible import visible_text
 from labhand.record import events
@@ -24,48 +26,54 @@ class Listener:
         self._passed_over: set[int] = set()
         self._strangers: dict[str, None] = {}
 
-    async def before_start(self, only: set[str] | None = None) -> None:
-        """There is no record yet, so our reply or reaction is what marks a command as done. Guidance waits."""
+    async def before_start(self, only: str | None = None) -> None:
+        """There is no record yet, so the ledger notes that a command is done. Guidance waits."""
         async for comment, said, person in self._unheard(set()):
-            if not isinstance(said, speech.Command) or said.name == "idea" or (only and said.name not in only):
-                continue
-            if said.name == "approve" and not only and self._floor.ledger.cards.get(str(self._address)):
-                continue
-            response = await self._respond(comment, said, person, None)
-            self._floor.books.save()
-            for answer in response:
-                assert isinstance(answer, events.CommentAnswered)
-                await self._thread.post(f"reply:{comment.id}", pages.reply(answer, None))
-            if not response:
-                await self._thread.react("+1", comment.id)
-        await self.answer_strangers()
+            if isinstance(said, speech.Command) and said.name != "idea" and only in (None, said.name):
+                response = await self._respond(comment, said, person, None)
+                answers = (event for event in response if isinstance(event, events.CommentAnswered))
+                self._floor.ledger.early_commands[comment.id] = next(answers, None)
+                self._floor.books.save()
 
     async def listen(self, place: Workplace) -> None:
         campaign = place.campaign
         async for comment, said, person in self._unheard(campaign.comments):
             if isinstance(said, speech.Command):
-                early = said.name == "approve" and comment.at <= campaign.opened_at
-                response = [] if early else await self._respond(comment, said, person, campaign)
+                response = await self._respond(comment, said, person, campaign)
+            elif campaign.conclusion or (campaign.revision and comment.at < int(campaign.round_began)):
+                self._passed_over.add(comment.id)  # people talking about a result
+                continue
+            elif await self._thread.was_edited(comment):
+                response = [events.CommentAnswered(comment=comment.id, author=comment.author, reply="edited")]
             else:
-                response = _guidance(comment, said, campaign)
-            if not response:
-                self._passed_over.add(comment.id)
+                response = [events.GuidanceReceived(comment=comment.id, author=comment.author, text=said.text)]
             self._floor.books.save()
             for event in response:
                 place.emit(event)
             self._floor.account(self._address)
 
-    async def answer_strangers(self) -> None:
-        for login in list(self._strangers)[:MOST_STRANGERS_ANSWERED]:
-            await self._thread.post(f"stranger:{login.removesuffix('[bot]')}", pages.stranger(login))
+    async def answer(self) -> None:
+        """What no campaign's record holds: commands from before the start, and those of strangers."""
+        thread, early = self._thread, self._floor.ledger.early_commands
+        for comment in [comment.id for comment in thread.comments if comment.id in early]:
+            if answer := early[comment]:
+                await thread.post(f"reply:{comment}", pages.reply(answer, None))
+            else:
+                await thread.react("+1", comment)
+        with contextlib.suppress(Later):  # no member waits for these
+            for login in list(self._strangers)[:MOST_STRANGERS_ANSWERED]:
+                await thread.post(f"stranger:{login}", pages.stranger(login), routine=True)
 
     async def _unheard(self, heard: set[int]) -> AsyncIterator[tuple[Comment, Speech, Person]]:
-        thread = self._thread
+        floor, thread = self._floor, self._thread
         for comment in list(thread.comments):
-            if comment.id in heard or comment.id in self._passed_over or thread.posted(f"reply:{comment.id}"):
+            if any(comment.id in done for done in (heard, self._passed_over, floor.ledger.early_commands)):
+                continue
+            # What was turned down stays so, though its author becomes a member, or the ledger is lost.
+            if thread.follows(f"reply:{comment.id}", comment) or thread.follows(f"stranger:{comment.author}", comment):
                 continue
             said = speech.read(comment.body)
-            if said and (person := await members.member(thread.repository, self._floor.lab, comment.author)):
+            if said and (person := await members.member(thread.repository, floor.lab, comment.author)):
                 yield comment, said, person
                 continue
             self._passed_over.add(comment.id)
@@ -76,6 +84,8 @@ class Listener:
         self, comment: Comment, command: speech.Command, by: Person, campaign: Campaign | None
     ) -> commands.Response:
         floor, thread = self._floor, self._thread
+        if await thread.was_edited(comment):
+            return [events.CommentAnswered(comment=comment.id, author=comment.author, reply="edited")]
         owner = await members.member(thread.repository, floor.lab, campaign.opened.origin.owner) if campaign else None
         text = visible_text(comment.body)
         said = commands.Said(
@@ -92,11 +102,3 @@ class Listener:
             now=time.time(),
         )
         return commands.respond(command.name, said)
-
-
-def _guidance(comment: Comment, said: speech.Guidance, campaign: Campaign) -> commands.Response:
-    if campaign.conclusion:  # people talking about a result
-        return []
-    if comment.edited:
-        return [events.CommentAnswered(comment=comment.id, author=comment.author, reply="edited")]
-    return [events.GuidanceReceived(comment=comment.id, author=comment.author, text=said.text)]

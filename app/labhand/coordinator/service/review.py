@@ -30,16 +30,20 @@ class Review:
     def __init__(self, repository: Repository, place: Workplace, publisher: Publisher) -> None:
         self._repository, self._place, self._publisher = repository, place, publisher
         self._passed_over: set[str] = set()
+        self._may_reopen = False
         self._known: tuple[object, _Branch] | None = None
 
     async def read(self, *, may_reopen: bool) -> None:
         place, campaign, publisher = self._place, self._place.campaign, self._publisher
+        self._may_reopen = may_reopen
         if not campaign.pull or campaign.pull_closed:
             return
         pull = await publisher.pulls.read(campaign.pull.number)
         if not pull.is_open:
             if not campaign.conclusion:
                 place.emit(events.Concluded(state="stopped", reason="Its pull request was closed."))
+            if campaign.unpublished and campaign.unpublished.commit == pull.head:  # pushed, but not yet noted
+                place.emit(events.PullUpdated(overtaken=False))
             place.emit(events.PullClosed(merged=pull.merged))
             return
         branch = await self._branch(pull)
@@ -57,7 +61,8 @@ class Review:
     def reopen(self) -> bool:
         """Only once the last round has been published and answered."""
         place, campaign = self._place, self._place.campaign
-        if not (campaign.ended and campaign.open_remarks and self._known and self._publisher.is_at_rest):
+        is_wanted = self._may_reopen and campaign.ended and campaign.open_remarks and not campaign.pull_closed
+        if not (is_wanted and self._known and self._publisher.is_at_rest):
             return False
         branch = self._known[1]
         if place.own_code or branch.protected:

@@ -40,7 +40,7 @@ class Watch:
         self._floor, self._hand_over = floor, hand_over
         self._inbox, self._hinted = Inbox(), asyncio.Event()
         self._desks: dict[int, tuple[Desk, asyncio.Task[None]]] = {}
-        self._has_looked, self._last_push = False, 0
+        self._has_looked = False
         mirror.borrow(code_of(site, repository.id) for site in floor.sites.values())
 
     @property
@@ -72,6 +72,8 @@ class Watch:
                 await self._look_at_issues()
                 if await self._look_at_pushes():
                     await self._look_at_issues()
+                for desk, _ in self._desks.values() if complaint else ():  # GitHub is back
+                    desk.look()
                 self._has_looked, complaint = True, ""
             except Later as later:
                 await asyncio.sleep(min(later.seconds, self._floor.lab.poll_interval))
@@ -105,7 +107,7 @@ class Watch:
         """Whether a brief was filed. A push to the default branch also moves the base of pull requests."""
         floor, repository, filed = self._floor, self.repository, False
         is_front = front_cluster(floor.lab) in floor.sites
-        last = max(self._last_push, floor.ledger.pushes_read.get(repository.id, 0))
+        last = floor.ledger.pushes_read.get(repository.id, 0)
         for push in await pushes.since(repository, last, floor.ledger.created_at):
             for desk, _ in self._desks.values():
                 if desk.pull:
@@ -117,10 +119,8 @@ class Watch:
                     title = text.inert(text.clip(found.title if found and found.title else pushed.path, 200))
                     await pushes.file(repository, push, pushed, title, pages.filed_brief(body))
                     filed = True
-            self._last_push = push.id
-            if changed:
-                floor.ledger.pushes_read[repository.id] = push.id
-                floor.books.save()
+            floor.ledger.pushes_read[repository.id] = push.id  # or each shift would search every push again
+            floor.books.save()
         return filed
 
     def _desk(self, number: int) -> Desk:

@@ -25,8 +25,6 @@ _COMMANDS: dict[str, Callable[[Said], Response]] = {
 
 
 def respond(name: str, said: Said) -> Response:
-    if said.comment.edited:
-        return said.reply("edited")
     if name in _COMMANDS:
         return _COMMANDS[name](said)
     if name in speech.NAMES:

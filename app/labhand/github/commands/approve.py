@@ -1,6 +1,10 @@
 """`/approve` covers the brief of the last plan card before it, and no other."""
 
+import re
+
 from labhand.github.commands.said import Response, Said
+from labhand.github.thread import Comment
+from labhand.record.ledger import Card
 
 FRESH = 30  # seconds in which a card that replaced another may not have been read
 
@@ -12,12 +16,16 @@ def approve(said: Said) -> Response:
         return said.reply("admins-only", name="approve")
     if said.campaign or not earlier:
         return said.reply("nothing-to-approve")
-    card, named = earlier[-1], said.arguments.split()[:1]
-    shown = next((comment for comment in said.thread if comment.id == card.comment), None)
-    is_named = bool(named) and named[0].strip("`.").lower() == card.brief
-    if not shown or shown.edited:
+    card, named = earlier[-1], set(re.findall(r"\b[0-9a-f]{12}\b", said.arguments.lower()))
+    if not (shown := untouched(card, said.thread)):
         return said.reply("card-changed")
-    if len(earlier) > 1 and not is_named and said.comment.at < shown.at + FRESH:
+    may_be_unread = len(earlier) > 1 and said.comment.at < shown.at + FRESH
+    if named != {card.brief} and (named or may_be_unread):
         return said.reply("card-is-new", brief=card.brief)
     cards[cards.index(card)] = card.model_copy(update={"approved_by": said.by.login})
     return []
+
+
+def untouched(card: Card, thread: list[Comment]) -> Comment | None:
+    """The card's comment, if it is as it was posted. Timestamps miss an edit within the same second."""
+    return next((one for one in thread if (one.id, one.digest) == (card.comment, card.digest) and not one.edited), None)
