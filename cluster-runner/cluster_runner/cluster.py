@@ -15,10 +15,10 @@ __all__ = ["Cluster", "Progress", "connect"]
 class Cluster(Protocol):
     """All that is known of a job is in its folder, so any process can make any of these calls, and repeat it."""
 
-    async def submit(self, job: Job) -> str | Outcome:
+    async def submit(self, job: Job, on_change: Callable[[Progress], None] = ...) -> str | Outcome:
         """The job's id, or its outcome if it was rejected or cancelled before it got one.
 
-        Waits out a submit limit or an unreachable scheduler.
+        Waits out a submit limit, an unreachable scheduler or busy GPUs, and says so.
         """
 
     async def wait(self, name: str, folder: Path, job_id: str, on_change: Callable[[Progress], None]) -> Outcome:

@@ -37,6 +37,7 @@ class Job:
     folder: Path  # exists, and is in no sandbox: holds the script, the claim, the outcome and the logs
     stages: tuple[Stage, ...]
     resources: Resources
+    partition: str | None = None  # None: the site's usual one for a job with, or without, GPUs
 
     def __post_init__(self) -> None:
         # Names become file names, and fields of Slurm's output, which escapes nothing.

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from cluster_runner.partitions import Offer, Partition, Request
+
 KILL_GRACE = 3  # seconds from the job script's SIGTERM to its SIGKILL
 SLURM_KILL_MARGIN = 60  # Slurm checks time limits every 30 s, and by default waits 30 s more before SIGKILL
 
@@ -19,6 +21,31 @@ class Site:
     qos: str | None = None
     poll_interval: float = 10.0
     data_roots: tuple[Path, ...] = ()
+    cpu_partition: str | None = None
+    partitions: tuple[Partition, ...] = ()  # where none is described, only Slurm judges a request
+    sbatch_options: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+    env_hook: str = ""
+    notes: str = ""
+
+    def usual_partition(self, gpus: int) -> str | None:
+        return self.partition if gpus else self.cpu_partition or self.partition
+
+    def partition_for(self, request: Request) -> str | None:
+        """Where such a run goes. None leaves it to the scheduler."""
+        offer = self.offer_for(request)
+        return offer.partition.name if offer else self.usual_partition(request.gpus)
+
+    def offer_for(self, request: Request) -> Offer | None:
+        return next((offer for offer in self.offers(request) if not offer.exceeded_by(request)), None)
+
+    def offers(self, request: Request) -> list[Offer]:
+        """The nodes of the right sort, whatever their size. The usual partition's come first."""
+        usual, wanted = self.usual_partition(request.gpus), (request.gpu_type or "").lower()
+        ordered = sorted(self.partitions, key=lambda partition: partition.name != usual)
+        if not request.gpus:
+            return [Offer(partition, None) for partition in ordered if partition.name == usual or not partition.gpus]
+        return [Offer(one, gpu) for one in ordered for gpu in one.gpus if wanted in ("", (gpu.name or "").lower())]
 
     def longest_hold(self, seconds: float) -> float:
         """The most seconds that a job with this time limit can hold its resources."""

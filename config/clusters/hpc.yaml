@@ -1,4 +1,5 @@
-# A Slurm cluster, named after this file. labhand runs on its login node.
+# A Slurm cluster, named after this file. labhand runs on its login node, where `labhand lab probe` drafts such a file.
+# Only kind and root are required.
 kind: slurm
 
 # Where runs, environments and the journal live. Compute nodes must see it at the same path.
@@ -6,8 +7,34 @@ root: /scratch/lab/labhand
 
 # Passed to sbatch. Left out: the cluster's defaults.
 partition: gpu
+cpu_partition: cpu  # for runs with no GPU
 account: ml-lab
 qos: normal
+
+# What the partitions hold. A run that does not fit the one named above goes to the first of these that it fits,
+# and one that fits none is refused.
+partitions:
+  - name: gpu
+    max_time: 2d
+    gpus:  # cpus and mem are for each GPU: a run that names neither gets that share
+      - {type: a100, per_node: 4, cpus: 16, mem: 120GB}
+      - {type: l40s, per_node: 8, cpus: 8, mem: 60GB}
+  - name: hopper
+    max_time: 12h
+    gpus: [{type: h200, per_node: 8, cpus: 12, mem: 240GB}]
+  - {name: cpu, max_time: 7d, cpus: 128, mem: 500GB}
+
+# Added to sbatch. Options that would change a limit, a name, the output or the environment are refused.
+sbatch_options: [--constraint=ib]
+
+# Loaded and run on the login node. Jobs and agents' shells get the variables that they set, so put no secret here.
+modules: [cuda/12.4]
+env_hook: |
+  export NCCL_SOCKET_IFNAME=ib0
+
+# Given to agents in every turn.
+notes: |
+  /datasets is slow for small files: read archives, not folders of images.
 
 # How often the scheduler is asked about jobs.
 poll_interval: 10s

@@ -99,6 +99,18 @@ def test_the_problems_of_all_files_come_at_once(tmp_path):
         ("", f"{SLURM}data_roots: [data]", "relative path"),
         ("", f"{SLURM}ssh: bcr-login", "not in this release"),
         ("", "kind: workstation\nroot: /a\npartition: gpu", "a workstation has no use"),
+        ("", "kind: workstation\nroot: /a\npartitions: [{name: a}]", "a workstation has no use"),
+        ("", f"{SLURM}cpu_partition: cpu\npartitions: [{{name: gpu}}]", "Add it, or write gpu."),
+        ("", f"{SLURM}partitions: [{{name: a}}, {{name: a}}]", "described twice"),
+        ("", f"{SLURM}partitions: [{{name: a, gpus: [{{type: a100}}]}}]", "per_node: this key is missing"),
+        ("", f"{SLURM}partitions: [gpu]", "The keys are name, max_time"),
+        ("", f"{SLURM}sbatch_options: [--gres-flags=enforce-binding, --time=9]", "resources and limits"),
+        ("", f"{SLURM}sbatch_options: [--job=mine]", "the job's name"),
+        ("", f"{SLURM}sbatch_options: --output=log", "the job's output"),
+        ("", f"{SLURM}sbatch_options: [--export=ALL]", "environment"),
+        ("", f"{SLURM}sbatch_options: [--requeue]", "how often"),
+        ("", f"{SLURM}sbatch_options: [-t 9]", "--name=value"),
+        pytest.param("", f"{SLURM}notes: {'x' * 8001}", "Cut them", id="long notes"),
     ],
 )
 def test_one_mistake_gives_one_problem(tmp_path, lab, cluster, says):

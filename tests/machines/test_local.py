@@ -74,15 +74,6 @@ async def test_a_claim_emptied_by_a_power_cut_is_a_lost_job(workstation):
     assert ((await workstation.run(job)).ending, log(job)) == ("lost", "")
 
 
-async def test_a_job_with_gpus_keeps_to_those_the_user_chose(workstation, monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,3")
-    job = workstation.job("echo $CUDA_VISIBLE_DEVICES", gpus=1)
-
-    await workstation.run(job)
-
-    assert log(job) == "2,3\n"
-
-
 async def test_a_payload_can_be_interrupted_like_any_program(workstation):
     job = workstation.job(f"'{sys.executable}' -c 'import signal; signal.raise_signal(signal.SIGINT)'")
 

@@ -23,7 +23,7 @@ def check(brief: Path, lab_folder: Path | None, as_json: bool) -> None:
             reading = local_brief.read(path, lab)
             with local_brief.inspect(path, reading, lab) as local:
                 problems = local.problems()
-            normal = reading.brief.model_dump(mode="json") if reading.brief and not reading.problems else None
+            normal = local.intake.brief.model_dump(mode="json") if reading.brief and not reading.problems else None
         except Refused as refused:
             problems = refused.problems
     if as_json:

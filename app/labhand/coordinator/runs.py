@@ -50,7 +50,7 @@ class Runs:
         if not run.job:
             job = await asyncio.to_thread(self._stager.job, run, admission.seconds, await place.environment())
             place.lease.check()
-            submitted = await place.cluster.submit(job)
+            submitted = await place.cluster.submit(job, partial(self._progressed, run))
             if isinstance(submitted, Outcome):
                 return submitted
             place.emit(events.RunSubmitted(run=run.id, job=submitted))

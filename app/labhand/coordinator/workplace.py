@@ -124,6 +124,12 @@ class Workplace:
             return self._environments[baseline]
 
     def _build_environment(self) -> Environment:
+        project = Path(self.campaign.opened.origin.project)
+        return environment.with_site_setup(
+            self._own_environment(), self.site, project if project.is_absolute() else None
+        )
+
+    def _own_environment(self) -> Environment:
         opened = self.campaign.opened
         if opened.brief.env and opened.brief.env.name:
             return environment.conda_environment(opened.brief.env.name)

@@ -5,11 +5,26 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, ValidationInfo, field_validator
 
+from cluster_runner.partitions import GpuType, Partition
 from cluster_runner.site import Site
-from labhand.reading.fields import ONE_OR_MORE_NAMES, Name, Seconds, Section, one_of
+from cluster_runner.slurm import options
+from labhand.reading.fields import (
+    ONE_OR_MORE,
+    ONE_OR_MORE_NAMES,
+    Megabytes,
+    Name,
+    Names,
+    PositiveCount,
+    Seconds,
+    Section,
+    Text,
+    one_of,
+)
 from labhand.reading.wording import quoted
 
 ClusterKind = Literal["slurm", "workstation"]
+
+LONGEST_NOTES = 8000  # every turn pays for them
 
 
 def _absolute(typed: str) -> str:
@@ -24,7 +39,38 @@ def _absolute(typed: str) -> str:
     return str(path)
 
 
+def _allowed_option(option: str) -> str:
+    if objection := options.objection(option):
+        raise ValueError(f"{quoted(option)} {objection}")
+    return option
+
+
+def _one_page(notes: str) -> str:
+    if len(notes) > LONGEST_NOTES:
+        raise ValueError(f"agents read these in every turn. Cut them to {LONGEST_NOTES:,} characters.")
+    return notes
+
+
 AbsolutePath = Annotated[Name, AfterValidator(_absolute)]
+
+
+class GpuEntry(Section):
+    type: Name | None = None
+    per_node: PositiveCount
+    cpus: PositiveCount | None = None
+    mem: Megabytes | None = None
+
+
+class PartitionEntry(Section):
+    name: Name
+    max_time: Seconds | None = None
+    cpus: PositiveCount | None = None
+    mem: Megabytes | None = None
+    gpus: Annotated[tuple[GpuEntry, ...], ONE_OR_MORE] = ()
+
+    def partition(self) -> Partition:
+        gpus = tuple(GpuType(gpu.type, gpu.per_node, gpu.cpus, gpu.mem) for gpu in self.gpus)
+        return Partition(self.name, self.max_time, self.cpus, self.mem, gpus)
 
 
 class ClusterFile(Section):
@@ -36,10 +82,16 @@ class ClusterFile(Section):
     runner: Name | None = None
     poll_interval: Seconds = 10.0
     data_roots: Annotated[tuple[AbsolutePath, ...], ONE_OR_MORE_NAMES] = ()
+    cpu_partition: Name | None = None
+    partitions: Annotated[tuple[PartitionEntry, ...], ONE_OR_MORE] = ()
+    sbatch_options: Annotated[tuple[Annotated[Name, AfterValidator(_allowed_option)], ...], ONE_OR_MORE] = ()
+    modules: Names = ()
+    env_hook: Text = ""
+    notes: Annotated[Text, AfterValidator(_one_page)] = ""
 
-    @field_validator("partition", "account", "qos")
+    @field_validator("partition", "account", "qos", "cpu_partition", "partitions", "sbatch_options")
     @classmethod
-    def _only_for_slurm(cls, value: str, info: ValidationInfo) -> str:
+    def _only_for_slurm(cls, value: object, info: ValidationInfo) -> object:
         if info.data.get("kind") == "workstation":
             raise ValueError("a workstation has no use for this key. Remove it, or write kind: slurm.")
         return value
@@ -49,9 +101,15 @@ class ClusterFile(Section):
             name=name,
             kind=self.kind,
             root=Path(self.root),
-            partition=self.partition,
+            partition=self.partition or next((entry.name for entry in self.partitions), None),
             account=self.account,
             qos=self.qos,
             poll_interval=self.poll_interval,
             data_roots=tuple(map(Path, self.data_roots)),
+            cpu_partition=self.cpu_partition,
+            partitions=tuple(entry.partition() for entry in self.partitions),
+            sbatch_options=self.sbatch_options,
+            modules=tuple(module for entry in self.modules for module in entry.split()),
+            env_hook=self.env_hook,
+            notes=self.notes,
         )

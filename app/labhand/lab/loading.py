@@ -79,3 +79,15 @@ def _check_cluster(document: Document) -> None:
     if document.given("ssh"):
         message = f"this key is {NOT_IN_THIS_RELEASE}. Remove it, and run labhand on the login node or the workstation."
         document.report("ssh", message)
+    typed = document.get("partitions")
+    entries = typed if isinstance(typed, list) else [typed]
+    named = [entry.get("name") if isinstance(entry, dict) else None for entry in entries]
+    names = [name.strip() for name in named if isinstance(name, str)]
+    if not names or len(names) < len(entries):
+        return  # none is described, or one has a problem of its own
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            document.report(f"partitions.{index}.name", f"{quoted(name)} is described twice. Keep one of the two.")
+    for key in ("partition", "cpu_partition"):
+        if isinstance(usual := document.get(key), str) and usual.strip() not in names:
+            document.report(key, f"{quoted(usual)} is not under partitions. Add it, or write {listed(names, 'or')}.")

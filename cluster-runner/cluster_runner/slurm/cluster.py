@@ -42,11 +42,14 @@ class SlurmCluster:
         self._patience = max(LEAST_PATIENCE, 6 * site.poll_interval)
         self._one_sbatch = asyncio.Lock()
         self._next_sbatch = 0.0  # shared, so that a full queue is tried once an interval however many jobs wait
+        self._obstacle = ""  # why the last sbatch must be tried again
 
-    async def submit(self, job: Job) -> str | Outcome:
-        folder = SlurmFolder(job.folder)
+    async def submit(self, job: Job, on_change: Callable[[Progress], None] = lambda _: None) -> str | Outcome:
+        folder, reported = SlurmFolder(job.folder), ""
         with self._bells.listen(job.name) as bell:
             while not (answer := folder.job_id() or folder.verdict()):
+                if self._obstacle and self._obstacle != reported:
+                    on_change(Progress(False, "", reported := self._obstacle))
                 if folder.attempt.exists():
                     await self._look_up(job.name, folder, bell)
                 elif (delay := self._next_sbatch - time.monotonic()) > 0:
@@ -97,6 +100,7 @@ class SlurmCluster:
                 return
             reply = await commands.run(command)
             answer, words = replies.submission(reply), (reply.err or reply.out).strip()
+            self._obstacle = ""
             if isinstance(answer, str):
                 files.publish(folder.attempt, answer)
             elif answer is Failure.REJECTED:
@@ -104,6 +108,7 @@ class SlurmCluster:
                     folder.settle(Trace(None).outcome("rejected", words))
             else:
                 log.warning("sbatch will be tried again if there is no job", job=job.name, error=words)
+                self._obstacle = words.partition("\n")[0] or "sbatch gave no answer"
                 self._next_sbatch = time.monotonic() + self._site.poll_interval
                 if answer is Failure.NOT_NOW:
                     folder.attempt.unlink(missing_ok=True)

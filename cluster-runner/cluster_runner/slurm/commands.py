@@ -22,7 +22,7 @@ def sbatch(site: Site, job: Job, command: Sequence[str]) -> list[str]:
     gpu = f"gpu:{resources.gpu_type}" if resources.gpu_type else "gpu"
     options = {
         "job-name": job.name,
-        "partition": site.partition,
+        "partition": job.partition or site.usual_partition(resources.gpus),
         "account": site.account,
         "qos": site.qos,
         "nodes": 1,
@@ -36,7 +36,9 @@ def sbatch(site: Site, job: Job, command: Sequence[str]) -> list[str]:
         "output": "/dev/null",  # the script keeps its own logs, as Slurm would expand a % in their path
         "wrap": f"exec {shlex.join(command)}",  # Slurm stores what it is sent, and the script may hold secrets
     }
-    return ["sbatch", "--parsable", "--no-requeue", *(f"--{name}={value}" for name, value in options.items() if value)]
+    ours = (f"--{name}={value}" for name, value in options.items() if value)
+    # The site's come last: one that lacks its value must fail, not swallow one of ours.
+    return ["sbatch", "--parsable", "--no-requeue", *ours, *site.sbatch_options]
 
 
 def squeue() -> list[str]:

@@ -15,6 +15,13 @@ from cluster_runner.slurm.replies import Row
 
 log = structlog.get_logger()
 
+MOST_DOUBLINGS = 2
+
+
+def pause(interval: float, failures: int) -> float:
+    """A controller that is in trouble is asked less often."""
+    return interval * (1 << min(failures, MOST_DOUBLINGS))
+
 
 @dataclass(eq=False)
 class Watch:
@@ -51,6 +58,7 @@ class Queue:
         self._on_news = on_news
         self._watches: set[Watch] = set()
         self._next_poll = 0.0
+        self._failures = 0  # in a row
         self._task: asyncio.Task[None] | None = None
 
     @contextlib.contextmanager
@@ -76,11 +84,13 @@ class Queue:
                 return
             try:
                 await self._poll(watches)
+                self._failures = 0
             except OSError as error:  # squeue failed, or a login node's process limit kept it from starting
                 log.warning("Slurm does not answer", error=str(error))
+                self._failures += 1
                 for watch in watches:
                     watch.trouble = f"Slurm does not answer: {error}"
-            self._next_poll = time.monotonic() + self._interval
+            self._next_poll = time.monotonic() + pause(self._interval, self._failures)
             for watch in watches:
                 self._on_news(watch.name)
 
