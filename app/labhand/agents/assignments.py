@@ -8,7 +8,7 @@ from labhand.store.code import Code
 from labhand.views.render import render
 
 
-async def write(campaign: Campaign, turn: Turn, code: Code) -> tuple[str, str]:
+async def write(campaign: Campaign, turn: Turn, code: Code, site_notes: str) -> tuple[str, str]:
     """The role's standing instructions, and this turn's assignment."""
     candidate, diff = campaign.candidates[turn.candidate], ""
     if turn.role == "critic" and candidate.parent:
@@ -17,4 +17,5 @@ async def write(campaign: Campaign, turn: Turn, code: Code) -> tuple[str, str]:
         )
     runs_left = campaign.brief.budget.runs - len(campaign.runs) - budget.reserve(campaign).runs
     facts = {"campaign": campaign, "turn": turn, "candidate": candidate, "diff": diff, "runs_left": max(runs_left, 0)}
-    return render(f"roles/{campaign.work}/{turn.role}.md", **facts), render(f"roles/{turn.role}.md", **facts)
+    assignment = render(f"roles/{turn.role}.md", site_notes=site_notes, **facts)
+    return render(f"roles/{campaign.work}/{turn.role}.md", **facts), assignment

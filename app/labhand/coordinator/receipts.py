@@ -3,11 +3,13 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from cluster_runner import digest as digests
 from cluster_runner import logs
 from cluster_runner.job import Outcome, log_path
-from labhand.coordinator.staging import RESULTS, Attempt
+from labhand.coordinator.staging import PROGRESS, RESULTS, Attempt
 from labhand.coordinator.workplace import Workplace
 from labhand.reading.quantities import format_duration
 from labhand.record import events
@@ -59,6 +61,19 @@ def collect(place: Workplace, run: Run, admission: events.RunAdmitted, outcome: 
         unlisted_outputs=unlisted,
         log_tail=logs.tail(log_path(attempt.folder, stage), TAIL_BYTES) if problem and not may_quote_held_out else "",
     )
+
+
+def digest(place: Workplace, run: Run) -> digests.Digest:
+    """Of the run's own log, or that of a check that failed. Never the scorer's, which may quote held-out data."""
+    attempt, receipt = Attempt.of(place, run), run.receipt
+    log, checks, score = (log_path(attempt.folder, stage) for stage in ("run", "checks", "score"))
+    if receipt and receipt.exit_status and checks.exists() and not score.exists():
+        log = checks
+    elif receipt and not log.exists():  # the cluster's storage has lost it
+        log = place.record.folder / run_folder(run.id) / "log.txt"
+    found = digests.read(log, attempt.out("run") / PROGRESS)
+    # With no job, the receipt holds why the environment could not be built.
+    return replace(found, last_lines=receipt.log_tail) if receipt and not receipt.folder else found
 
 
 def _problem(outcome: Outcome, admission: events.RunAdmitted, final_stage: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from cluster_runner import caches, gpus
 from cluster_runner.environment import Environment
 from cluster_runner.job import Job, Resources, Stage
 from cluster_runner.sandbox import Mount, Sandbox
@@ -14,6 +15,7 @@ from labhand.record.state import Run
 from labhand.rules import protection
 
 RESULTS = "results.json"
+PROGRESS = "progress.jsonl"
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Attempt:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def shell_variables(environment: Environment, home: Path, cpus: int) -> dict[str, str]:
+def shell_variables(environment: Environment, home: Path, work: Path, cpus: int) -> dict[str, str]:
     """What jobs and agents' shells have in common."""
     return {
         "HOME": str(home),
@@ -53,6 +55,8 @@ def shell_variables(environment: Environment, home: Path, cpus: int) -> dict[str
         "PYTHONUNBUFFERED": "1",
         **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(cpus)),
         **environment.variables,
+        **caches.variables(work),
+        "TMPDIR": "/tmp",
     }
 
 
@@ -85,7 +89,7 @@ class Stager:
         stages = tuple(self._stage(run, attempt, name, command, environment) for name, command in commands.items())
         wanted = brief.resources
         resources = Resources(wanted.cpus, wanted.gpus, wanted.gpu_type, wanted.mem, seconds)
-        return Job(attempt.name, attempt.folder, stages, resources)
+        return Job(attempt.name, attempt.folder, stages, resources, self._place.site.partition_for(wanted))
 
     def _fill(self, run: Run, attempt: Attempt, stage: str) -> None:
         place, tree = self._place, attempt.tree(stage)
@@ -96,22 +100,25 @@ class Stager:
             stale.unlink()
         link_inputs(tree, self._inputs(stage), place.inputs(self._inputs(stage)))
         lasting = (self._work(run, attempt, stage), self._checkpoint(run, attempt, stage))
-        for folder in (attempt.out(stage), attempt.scratch(stage) / "home", *lasting):
+        for folder in (attempt.out(stage), attempt.scratch(stage) / "home", attempt.scratch(stage) / "tmp", *lasting):
             folder.mkdir(parents=True, exist_ok=True)
 
     def _stage(self, run: Run, attempt: Attempt, name: str, command: str, environment: Environment) -> Stage:
         place, brief = self._place, self._place.campaign.brief
         tree, out, scratch = attempt.tree(name), attempt.out(name), attempt.scratch(name)
         work, checkpoint = self._work(run, attempt, name), self._checkpoint(run, attempt, name)
-        variables = shell_variables(environment, scratch / "home", brief.resources.cpus) | {
+        variables = shell_variables(environment, scratch / "home", work, brief.resources.cpus) | {
             "LABHAND_SEED": str(run.spec.seed),
             "LABHAND_SMOKE": str(int(run.spec.smoke)),
             "LABHAND_OUT": str(out),
             "LABHAND_CHECKPOINT": str(checkpoint),
             "LABHAND_WORK": str(work),
-            "XDG_CACHE_HOME": str(work / "cache"),
         }
-        mounts = [*environment.mounts, *place.inputs(self._inputs(name))]
+        mounts = [
+            Mount(scratch / "tmp", Path("/tmp"), writable=True),
+            *environment.mounts,
+            *place.inputs(self._inputs(name)),
+        ]
         mounts += [Mount(folder, writable=True) for folder in (tree, out, scratch, work, checkpoint)]
         if name != "run":
             variables |= {"LABHAND_RUN_TREE": str(attempt.tree("run")), "LABHAND_RUN_OUT": str(attempt.out("run"))}
@@ -121,7 +128,10 @@ class Stager:
                 Mount(file) for path in self._protected if (file := tree / path).exists() and not file.is_symlink()
             ]
         sandbox = Sandbox(tuple(mounts), network=brief.network, gpus=brief.resources.gpus > 0)
-        return Stage(name, command, tree, variables, sandbox if place.sandboxed() else None)
+        if place.sandboxed():
+            return Stage(name, command, tree, variables, sandbox)
+        variables |= {"TMPDIR": str(scratch / "tmp")} | ({} if brief.resources.gpus else {gpus.VARIABLE: ""})
+        return Stage(name, caches.with_usable_tmpdir(command, scratch / "tmp"), tree, variables, None)
 
     def _inputs(self, stage: str) -> tuple[str, ...]:
         brief = self._place.campaign.brief

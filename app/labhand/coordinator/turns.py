@@ -11,7 +11,7 @@ from pathlib import Path
 from cluster_runner.sandbox import Mount, Sandbox
 from labhand.agents import assignments, tools
 from labhand.agents import turn as harness
-from labhand.coordinator import staging
+from labhand.coordinator import receipts, staging
 from labhand.coordinator.workplace import Workplace
 from labhand.record import events
 from labhand.record.state import Turn
@@ -74,8 +74,10 @@ class Turns:
         mounts = [*environment.mounts, *data, Mount(place.code.path / "objects"), *self._run_outputs()]
         mounts += [Mount(home, writable=True), Mount(checkout, writable=can_edit)]
         staging.link_inputs(checkout, campaign.brief.data, data)
-        toolbox = tools.for_turn(tools.Bench(place.record, place.code, place.emit, turn, checkout))
-        instructions, assignment = await assignments.write(campaign, turn, place.code)
+        toolbox = tools.for_turn(
+            tools.Bench(place.record, place.code, place.emit, turn, checkout, partial(receipts.digest, place))
+        )
+        instructions, assignment = await assignments.write(campaign, turn, place.code, place.site.notes)
         result = await place.agents.take_turn(
             harness.Turn(
                 agent=agent.model_copy(update={"turn_time": min(agent.turn_time, place.until - place.record.clock())}),
@@ -85,7 +87,7 @@ class Turns:
                 assignment=assignment,
                 checkout=checkout,
                 sandbox=Sandbox(tuple(mounts)),
-                variables=staging.shell_variables(environment, home, campaign.brief.resources.cpus),
+                variables=staging.shell_variables(environment, home, home, campaign.brief.resources.cpus),
                 can_edit=can_edit,
                 tools=toolbox.offered(),
                 may_spend=partial(budget.may_spend, campaign, turn.role),

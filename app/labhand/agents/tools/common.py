@@ -1,21 +1,20 @@
 """What every role's tools share."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from cluster_runner import logs
+from cluster_runner.digest import Digest
+from labhand.agents import digest
 from labhand.agents.turn import Refusal, Tool
 from labhand.record import events
-from labhand.record.layout import run_folder
-from labhand.record.state import Turn
+from labhand.record.state import Run, Turn
 from labhand.store.code import Code
 from labhand.store.record import Record
-from labhand.views.render import render
 
 LONGEST_TEXT = 4000
-DIGEST_LOG_BYTES = 1200
 
 Item = TypeVar("Item")
 
@@ -27,6 +26,7 @@ class Bench:
     emit: Callable[[events.Event], None]
     turn: Turn
     checkout: Path
+    read_digest: Callable[[Run], Digest]
 
 
 class Toolbox:
@@ -41,10 +41,10 @@ class Toolbox:
         """Called once the model has stopped."""
 
     async def digest(self, run: str) -> str:
-        """How a run, such as r4, is doing: its state, numbers, outputs and the end of its log."""
+        """How a run, such as r4, is doing: its state, numbers, hints of trouble, progress and the end of its log."""
         found = look_up(self.campaign.runs, run, "run")
-        log = logs.tail(self.bench.record.folder / run_folder(found.id) / "log.txt", DIGEST_LOG_BYTES)
-        return render("roles/digest.md", run=found, log=log)
+        record, files = self.bench.record, await asyncio.to_thread(self.bench.read_digest, found)
+        return digest.write(found, files, record.clock(), record.redact)
 
     def emit(self, event: events.Event) -> None:
         if self.campaign.conclusion or self.campaign.closed:
