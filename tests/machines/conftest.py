@@ -12,6 +12,7 @@ import pytest
 from cluster_runner.cluster import connect
 from cluster_runner.job import Job, Resources, Stage, log_path
 from cluster_runner.site import Site
+from cluster_runner.slurm import cluster
 
 SUBMITTER = """
 import asyncio, pickle, sys, time
@@ -45,6 +46,19 @@ def processes_of(job):
         for process in psutil.process_iter(["environ", "cmdline"])
         if (process.info["environ"] or {}).get("JOB") == job.name or job.name in (process.info["cmdline"] or [])
     ]
+
+
+@pytest.fixture
+def little_patience(monkeypatch):
+    monkeypatch.setattr(cluster, "LEAST_PATIENCE", 0)
+
+
+def slurm_says(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def queued(job, states="all"):
+    return slurm_says("squeue", "-h", "-t", states, "-n", job.name, "-o", "%i").split()
 
 
 class Machine:

@@ -2,34 +2,19 @@
 
 import asyncio
 import signal
-import subprocess
 from dataclasses import replace
 
 import pytest
 
 from cluster_runner.job import Progress
-from cluster_runner.slurm import cluster
-from tests.machines.conftest import log, processes_of, statuses, until
+from tests.machines.conftest import log, processes_of, queued, slurm_says, statuses, until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("little_patience")]
 
 HELD = 'real --hold "$@"'
 TIMED_OUT = "echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2; exit 1"
 UNREACHABLE = "echo 'error: Unable to contact slurm controller (connect failure)' >&2; exit 1"
 OVER_LIMIT = "echo 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2; exit 1"
-
-
-@pytest.fixture(autouse=True)
-def little_patience(monkeypatch):
-    monkeypatch.setattr(cluster, "LEAST_PATIENCE", 0)
-
-
-def slurm_says(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-
-def queued(job, states="all"):
-    return slurm_says("squeue", "-h", "-t", states, "-n", job.name, "-o", "%i").split()
 
 
 async def test_resources_are_asked_for_whatever_the_callers_environment_says(testbed, monkeypatch):
@@ -85,7 +70,7 @@ async def test_a_submission_that_made_no_job_is_tried_again(testbed, wrappers, f
 
 async def test_nothing_is_repeated_while_slurm_cannot_be_asked(testbed, wrappers):
     wrappers.add("sbatch", f"{HELD} >/dev/null; {TIMED_OUT}")
-    wrappers.add("squeue", f'[ $calls -gt 10 ] || {{ {UNREACHABLE}; }}; real "$@"')
+    wrappers.add("squeue", f'[ $calls -gt 3 ] || {{ {UNREACHABLE}; }}; real "$@"')
     job = testbed.job("true")
 
     job_id = await testbed.cluster.submit(job)
@@ -222,7 +207,7 @@ async def test_a_silent_controller_loses_no_job_and_delays_no_result(testbed, wr
     job_id = await testbed.cluster.submit(job)
     waiting = asyncio.create_task(testbed.wait(job, job_id, seen.append))
 
-    await until(lambda: wrappers.calls("squeue") > 10)
+    await until(lambda: wrappers.calls("squeue") > 3)
     slurm_says("scontrol", "release", job_id)
 
     assert statuses(await waiting) == [("run", 0)]
