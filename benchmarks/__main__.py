@@ -1,4 +1,4 @@
-from benchmarks import handover, startup, verdicts
+from benchmarks import digest, handover, polling, startup, verdicts
 
-for benchmark in (startup, handover, verdicts):
+for benchmark in (startup, handover, digest, polling, verdicts):
     benchmark.main()
