@@ -24,18 +24,20 @@ def run(brief: Path, lab: Lab, *, check_models: bool, show: Callable[[Campaign],
         code = Code(state.code).create()
         record = Record.open(state.record, _opened(brief, state, lab, code, check_models), redactor(lab))
         campaign, lease = record.campaign, Lease(state.path)
+        site = lab.clusters.get(campaign.opened.cluster) or local_brief.this_machine(state.path)
+        jobs = site.root / "runs" / campaign.opened.id
         lease.acquire()
         try:
             asyncio.run(terminal.host(record, code, state, lab, lease, show))
         except KeyboardInterrupt:  # nothing will resume this, so its job must not be left running
             if not campaign.conclusion:
                 record.append(events.Concluded(state="stopped", reason="It was interrupted."))
-            asyncio.run(terminal.host(record, code, state, lab, lease, show))
+            if any(jobs.glob("*/run")):  # or it would build the environment again, only to cancel
+                asyncio.run(terminal.host(record, code, state, lab, lease, show))
             raise
         finally:
             lease.release()
-            if site := lab.clusters.get(campaign.opened.cluster):
-                shutil.rmtree(site.root / "runs" / campaign.opened.id, ignore_errors=True)
+            shutil.rmtree(jobs, ignore_errors=True)
         return campaign
 
 
