@@ -1,0 +1,1 @@
+"""GitHub's self-hosted runner, installed and kept alive without root."""
