@@ -5,6 +5,7 @@ import click
 from labhand.cli.capacity import capacity
 from labhand.cli.check import check
 from labhand.cli.install import install
+from labhand.cli.lab import lab
 from labhand.cli.new import new
 from labhand.cli.results import pull, show_logs
 from labhand.cli.run import run
@@ -19,7 +20,7 @@ _THROUGH_GITHUB = (install, submit, watch, steer, pause, resume, stop, show_logs
 
 
 @click.group(
-    commands=[*_THROUGH_GITHUB, new, check, validate, run, status, serve],
+    commands=[*_THROUGH_GITHUB, new, check, validate, run, status, serve, lab],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="labhand")

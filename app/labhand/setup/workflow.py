@@ -1,0 +1,45 @@
+"""The control repository's files that follow from the lab's: the shifts' workflow, and the action that it calls."""
+
+import re
+from importlib import resources
+
+from labhand.agents.gateway.upstream import DEFAULT_HOSTS, DEFAULT_KEY_ENVS
+from labhand.lab import Agent, Lab
+from labhand.reading.problems import Problem, Refused
+from labhand.setup.app_keys import APP_ID, APP_KEY, RECORD_KEY
+from labhand.views.render import render
+
+PATH = ".github/workflows/labhand.yml"
+EVENTS = ("schedule", "workflow_dispatch", "repository_dispatch", "issue_comment")
+SHIFT = resources.files("labhand") / "actions" / "shift"
+PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
+
+
+def files(lab: Lab) -> dict[str, str]:
+    """The action is copied, so that a start downloads nothing and labhand needs no home on GitHub."""
+    action = {f".github/actions/shift/{name}": (SHIFT / name).read_text() for name in ("action.yml", "install.sh")}
+    if not lab.runners:  # GitHub takes no workflow without a job
+        return action
+    shifts: list[dict[str, str]] = []
+    for cluster, label in sorted(lab.runners.items()):
+        shift = {"cluster": cluster, "label": label, "job": f"shift-{cluster.lower().replace('.', '_')}"}
+        if not (PLAIN_NAME.fullmatch(cluster) and PLAIN_NAME.fullmatch(label)):
+            raise _refusal(cluster, "use only letters, digits, '.', '_' and '-' in the file's name and in this label.")
+        if twin := next((other for other in shifts if other["label"].lower() == label.lower()), None):
+            raise _refusal(cluster, f"{twin['cluster']} has this label too. Give each cluster its own runner.")
+        shifts.append(shift)
+    secrets = [APP_ID, APP_KEY, RECORD_KEY, *model_keys(lab)]
+    return action | {PATH: render("control/workflow.yml", shifts=shifts, secrets=secrets)}
+
+
+def key_name(agent: Agent) -> str | None:
+    at_provider = not agent.base_url or agent.base_url.startswith(DEFAULT_HOSTS[agent.provider])
+    return agent.key_env or (DEFAULT_KEY_ENVS[agent.provider] if at_provider else None)
+
+
+def model_keys(lab: Lab) -> list[str]:
+    return sorted({name for agent in lab.agents.values() if (name := key_name(agent))})
+
+
+def _refusal(cluster: str, message: str) -> Refused:
+    return Refused([Problem(f"clusters/{cluster}.yaml", None, "runner", message)])
