@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: demo quick lint test test-long test-gpu bench constraints system
+.PHONY: demo quick lint test test-long test-gpu bench constraints system actions-tools
 .NOTPARALLEL:
 
 demo: .venv/installed
@@ -18,16 +18,16 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: system lint
+test: system lint actions-tools
 	.ci/with-testbed $(PYTEST)
 
-test-long: system .venv/installed-dev
+test-long: system .venv/installed-dev actions-tools
 	.ci/with-testbed $(PYTEST) -m long
 
 test-gpu: .venv/installed-dev
 	$(BIN)/pytest -m gpu
 
-bench: .venv/installed-dev
+bench: .venv/installed-dev actions-tools
 	.ci/with-testbed $(BIN)/python -m benchmarks
 
 # Keeps the pins that still fit. To move them all, delete constraints.txt first.
@@ -37,6 +37,9 @@ constraints:
 
 system:
 	@.ci/install-packages
+
+actions-tools: .venv/installed-dev
+	@.ci/install-packages --actions
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
