@@ -1,6 +1,7 @@
 import itertools
 import json
 import shutil
+import threading
 
 import pytest
 
@@ -94,6 +95,27 @@ def test_a_ceiling_holds_a_campaign_back_until_another_gives_back_what_it_did_no
     assert [(one["issue"], one["owner"]) for one in board()["campaigns"]] == [(first.number, "ada")]
 
     first.comment("/stop")
+    second.reaches("running")
+
+
+@pytest.mark.long
+def test_what_is_given_back_just_after_a_refusal_lets_the_campaign_in(lab, monkeypatch):
+    lab.settings["ceilings"] = {"person": {"cpu_hours": 3}}
+    first = lab.with_project(WAITS).start().open_issue(BRIEF).reaches("running")
+    second, respond, posting = lab.open_issue(BRIEF).reaches("invalid"), lab.hub.respond_or_fail, threading.Event()
+    lab.settle()
+
+    def held_up(request):
+        if request.path.endswith("/collaborators/grace/permission") and not posting.is_set():
+            posting.set()
+            toy.eventually((first.folder / "settled").exists)
+        return respond(request)
+
+    monkeypatch.setattr(lab.hub, "respond_or_fail", held_up)
+    second.comment("Any news?", by="grace")
+    lab.until(posting.is_set)
+    first.comment("/stop")
+
     second.reaches("running")
 
 

@@ -71,6 +71,19 @@ def test_a_write_that_fails_after_github_applied_it_is_not_made_twice(lab):
     assert (len(issue.bot_comments), len(lab.repo.pulls)) == (2, 1)
 
 
+@pytest.mark.long
+def test_a_full_thread_does_not_keep_back_the_result(lab):
+    lab.hub.limits.comments_per_issue = 2
+    issue = lab.with_project().open_issue(toy.brief(toy.SEARCH))
+    issue.comment("/help")
+    lab.hub.fail("POST", "/reactions$", status=403, times=99, actor=BOT)
+    lab.hub.fail("POST", "/comments$", status=403, actor=BOT)
+
+    lab.start()
+    issue.reaches("in-review")
+    lab.until(lambda: "**Improved.**" in issue.status)
+
+
 def test_jobs_go_on_while_github_is_down_and_the_views_catch_up(lab):
     issue = lab.with_project(toy.files(sleep=0.5)).start().open_issue(toy.brief(toy.SEARCH)).reaches("running")
     lab.hub.down = True

@@ -216,6 +216,24 @@ def test_a_result_that_comes_after_the_pull_request_was_closed_is_not_written_in
     assert pull.body == body
 
 
+@pytest.mark.long
+def test_no_round_begins_once_the_issue_is_closed(lab):
+    fault = lab.hub.fail("POST", "/check-runs$", times=999, actor=BOT)  # which holds the next round back
+    lab.script = revises("touch NOTES.md")
+    issue = lab.with_project().start().open_issue(toy.brief(toy.OPTIMIZE)).reaches("in-review")
+    review(issue, "Add notes.")
+    lab.until(lambda: issue.campaign.remarks)
+
+    lab.hub.gh("ada", "issue", "close", issue.number)
+    tries_left = fault.times
+    lab.until(lambda: fault.times < tries_left)
+    fault.times = 0
+    lab.until(lambda: checks(issue))
+    lab.settle()
+
+    assert issue.campaign.round == 0
+
+
 def test_the_pull_requests_text_warns_while_its_files_are_not_those_certified(lab):
     issue = lab.with_project().start().open_issue(toy.brief(toy.SEARCH)).reaches("in-review")
     body, certified = issue.pull.body, lab.repo.git("show", f"{issue.pull.head}:config.json")

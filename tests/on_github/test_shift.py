@@ -71,3 +71,16 @@ def test_serve_leaves_a_runners_cluster_to_its_shift_and_starts_that(lab, tmp_pa
         serve.wait()
     assert (theirs.campaign, len(theirs.bot_comments), len(ours.bot_comments)) == (None, 1, 1)
     assert [path.name for path in (tmp_path / "other/campaigns").iterdir()] == [theirs.folder.name]
+
+
+@pytest.mark.long  # a shift is called once a minute at most
+def test_an_issue_that_comes_just_after_a_call_gets_a_call_of_its_own(lab, tmp_path):
+    other = {"kind": "workstation", "root": str(tmp_path / "other"), "runner": "login-node"}
+    toy.write(lab.folder, {"clusters/far.yaml": json.dumps(other)})
+    lab.settings["cluster"] = "c"
+    lab.with_project().with_control().start().open_issue(toy.brief(toy.SEARCH, cluster="far"))
+    lab.until(lambda: lab.control.dispatches)
+
+    lab.open_issue(toy.brief(toy.SEARCH, cluster="far"))
+
+    lab.until(lambda: len(lab.control.dispatches) == 2)

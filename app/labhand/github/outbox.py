@@ -57,7 +57,7 @@ class Outbox:
             if comment not in answers:
                 await thread.react("eyes" if comment in campaign.guidance else "+1", comment)
             elif thread.posted(f"reply:{comment}") is None:
-                await thread.post(f"reply:{comment}", pages.reply(answers[comment], campaign))
+                await thread.tell(f"reply:{comment}", pages.reply(answers[comment], campaign))
         for guidance in list(campaign.guidance.values()):
             if guidance.given_in:
                 await thread.react("rocket", guidance.comment)
@@ -66,12 +66,12 @@ class Outbox:
         """A new comment, with a mention, only when a person is needed or a result is in."""
         campaign, thread = self._campaign, self._thread
         if campaign.pause and not campaign.pause.comment:
-            await thread.post(f"paused:{campaign.paused_at:.3f}", self._notice("paused"))
+            await thread.tell(f"paused:{campaign.paused_at:.3f}", self._notice("paused"))
         for commit in campaign.foreign_commits[:1]:
-            await thread.post("disturbed", self._notice("disturbed", commit=commit))
+            await thread.tell("disturbed", self._notice("disturbed", commit=commit))
         asked_for = campaign.conclusion and campaign.conclusion.state == "stopped"
         if self._publisher.record_is_up and self.state != "running" and not (asked_for or campaign.revision):
-            await thread.post("ended", self._notice("ended"))
+            await thread.tell("ended", self._notice("ended"))
 
     async def _update_status(self) -> None:
         if not self._thread.shows(STATUS, self._status()):

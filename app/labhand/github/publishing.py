@@ -119,7 +119,7 @@ class Publisher:
             await self.pulls.check(pull.head, holds=seen.as_published, title=title, summary=summary, url=links.root)
             await self._warn(seen)
         if pull.mergeable is False:
-            await conversation.post(f"conflict:{pull.head[:12]}", pages.notice("conflict", campaign, links))
+            await conversation.tell(f"conflict:{pull.head[:12]}", pages.notice("conflict", campaign, links))
         if not self.record_is_up or self.is_publishing:
             return
         for remark in [remark for remark in campaign.remarks.values() if remark.closed_in is not None]:
@@ -127,9 +127,9 @@ class Publisher:
             if remark.received.thread:
                 await self.pulls.answer(pull.number, remark.received.thread, name, body)
             elif remark.answer and not remark.answer.turn:  # the agents' answers to these are in the round's notice
-                await conversation.post(f"answer:{name}", body)
+                await conversation.tell(f"answer:{name}", body)
         if campaign.revision:
-            await conversation.post(f"round:{campaign.round}", pages.notice("revised", campaign, links))
+            await conversation.tell(f"round:{campaign.round}", pages.notice("revised", campaign, links))
         self._answered = campaign.round
 
     async def _warn(self, seen: Sighting) -> None:

@@ -2,9 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from urllib.parse import quote
+
+import structlog
 
 from labhand.github.api import GitHubError, Json
 from labhand.github.identity import Repository
@@ -18,6 +22,8 @@ _EDITOR = """query($owner: String!, $name: String!, $number: Int!) {
   }
 }"""
 _WRITER = "query($id: ID!) { node(id: $id) { ... on Comment { body lastEditedAt editor { login } } } }"
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class Thread:
         self._ours: dict[str, Comment] = {}
         self._labels: set[str] = set()
         self._reactions: set[tuple[int | None, str]] = set()
+        self._refused: set[object] = set()
 
     @property
     def address(self) -> str:
@@ -116,6 +123,12 @@ class Thread:
             self._ours[key] = Comment.of(posted)
         return self._ours[key]
 
+    async def tell(self, key: str, body: str, *, routine: bool = False) -> None:
+        """Posts what the campaign can do without."""
+        if key not in self._refused:
+            with self._unless_refused(key):
+                await self.post(key, body, routine=routine)
+
     async def put(self, key: str, body: str, *, routine: bool = False) -> None:
         """Posts the comment, or edits it in place."""
         await self.post(key, body)
@@ -126,10 +139,22 @@ class Thread:
 
     async def react(self, content: str, comment: int | None = None) -> None:
         exists = comment is None or any(one.id == comment for one in self.comments)
-        if exists and (comment, content) not in self._reactions:
+        if exists and (comment, content) not in self._reactions and (comment, content) not in self._refused:
             path = f"{self.repository.path}/issues/comments/{comment}" if comment else self._path
-            await self.repository.api.write("POST", f"{path}/reactions", {"content": content})
-            self._reactions.add((comment, content))
+            with self._unless_refused((comment, content)):
+                await self.repository.api.write("POST", f"{path}/reactions", {"content": content})
+                self._reactions.add((comment, content))
+
+    @contextmanager
+    def _unless_refused(self, what: object) -> Iterator[None]:
+        """A thread that is full or locked must not keep back the status or the result."""
+        try:
+            yield
+        except GitHubError as error:
+            if error.status != 403:
+                raise
+            log.warning("GitHub refused a comment or a reaction", issue=self.address, error=str(error))
+            self._refused.add(what)
 
     async def label(self, state: str, kind: str | None = None) -> None:
         """The one place that sets the state label. Labels that are not ours stay."""

@@ -57,12 +57,12 @@ class Listener:
         thread, early = self._thread, self._floor.ledger.early_commands
         for comment in [comment.id for comment in thread.comments if comment.id in early]:
             if answer := early[comment]:
-                await thread.post(f"reply:{comment}", pages.reply(answer, None))
+                await thread.tell(f"reply:{comment}", pages.reply(answer, None))
             else:
                 await thread.react("+1", comment)
         with contextlib.suppress(Later):  # no member waits for these
             for login in list(self._strangers)[:MOST_STRANGERS_ANSWERED]:
-                await thread.post(f"stranger:{login}", pages.stranger(login), routine=True)
+                await thread.tell(f"stranger:{login}", pages.stranger(login), routine=True)
 
     async def _unheard(self, heard: set[int]) -> AsyncIterator[tuple[Comment, Speech, Person]]:
         floor, thread = self._floor, self._thread
