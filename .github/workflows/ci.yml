@@ -16,15 +16,17 @@ jobs:
   everything:
     name: Debian 12, with Slurm
     runs-on: ubuntu-latest
-    timeout-minutes: 50
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0 # pip cannot install from a shallow clone
           persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2 # for act and actionlint, which Debian lacks
       # bubblewrap needs --privileged, and Slurm's testbed a host name that is on loopback.
       - run: >-
-          docker run --rm --init --privileged --hostname localhost --env CI --volume "$PWD:/checkout:ro" debian:12
+          docker run --rm --init --privileged --hostname localhost --env CI --volume "$PWD:/checkout:ro"
+          --volume "$MAMBA_EXE:/usr/local/bin/micromamba:ro" debian:12
           sh -ec 'apt-get -qq update; apt-get -qq install make; cp -R /checkout /labhand; /labhand/.ci/run'
 
   quick:
