@@ -18,7 +18,7 @@ def test_the_next_coordinator_goes_on_from_what_was_sent(tmp_path, monkeypatch):
             sent += 1
         now += 61
 
-    assert sent == 220
+    assert sent == 244
     assert not pace.wait(content=True, routine=False) and not pace.wait(content=False, routine=True)
     now += 3600
     assert not Pace(tmp_path / "sent.json").wait(content=True, routine=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from labhand.store import files
 
-ROUTINE_SHARE = 0.9  # of the allowances for writes; the rest is kept for answers to people
+KEPT_FOR_PEOPLE = 5  # writes of each allowance that no routine edit may take
 
 
 class Allowance:
@@ -17,9 +17,9 @@ class Allowance:
     def __init__(self, most: int, seconds: float) -> None:
         self._most, self._seconds, self.times = most, seconds, deque[float]()
 
-    def wait(self, share: float = 1) -> float:
-        """Seconds until an action may go that is allowed only that share of the whole."""
-        now, most = time.time(), max(1, int(self._most * share))
+    def wait(self, spare: int = 0) -> float:
+        """Seconds until an action may go that must leave room for so many more."""
+        now, most = time.time(), self._most - spare
         while self.times and self.times[0] <= now - self._seconds:
             self.times.popleft()
         return self.times[-most] + self._seconds - now if len(self.times) >= most else 0
@@ -33,7 +33,7 @@ class Pace:
 
     def __init__(self, path: Path | None = None) -> None:
         # Under half of GitHub's limits: 180 writes a minute, and of those that make content 80, and 500 an hour.
-        self._allowances = {"writes": Allowance(80, 60), "minute": Allowance(39, 60), "hour": Allowance(245, 3600)}
+        self._allowances = {"writes": Allowance(80, 60), "minute": Allowance(39, 60), "hour": Allowance(249, 3600)}
         self._path, self._held_until = path, 0.0
         if path:
             self._load(path)
@@ -47,7 +47,7 @@ class Pace:
         self._save()
 
     def wait(self, *, content: bool, routine: bool) -> float:
-        return max(self.held(), *(one.wait(ROUTINE_SHARE if routine else 1) for one in self._drawn_on(content)))
+        return max(self.held(), *(one.wait(KEPT_FOR_PEOPLE if routine else 0) for one in self._drawn_on(content)))
 
     def take(self, *, content: bool) -> None:
         for allowance in self._drawn_on(content):
