@@ -84,3 +84,9 @@ def test_an_output_that_is_never_accepted_leaves_no_patch(bench):
 
     assert (status["verdict"], status["patch"]) == ("not-accepted", None)
     assert "sent back 5 times" in status["reason"]
+
+
+def test_a_task_that_asks_for_nothing_is_refused(bench):
+    status = bench.run(strict_critic, toy.brief(toy.TASK, ""))
+
+    assert "nothing says what to do" in status["problems"][0]["message"]

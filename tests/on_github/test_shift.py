@@ -84,3 +84,15 @@ def test_an_issue_that_comes_just_after_a_call_gets_a_call_of_its_own(lab, tmp_p
     lab.open_issue(toy.brief(toy.SEARCH, cluster="far"))
 
     lab.until(lambda: len(lab.control.dispatches) == 2)
+
+
+def test_a_shift_stays_for_the_approval_that_it_asked_for(lab):
+    lab.settings["admins"] = ["pi"]
+    issue = on_shift(lab).open_issue(toy.brief(toy.SEARCH))
+    lab.start("--shift", "c")
+    issue.reaches("awaiting-approval")
+    lab.settle()
+
+    issue.comment("/approve", by="pi")
+
+    issue.reaches("in-review")

@@ -2,6 +2,7 @@ import socket
 import subprocess
 
 import pytest
+from markdown_it import MarkdownIt
 
 from tests import toy
 from tests.on_github.conftest import BOT, Issue
@@ -26,8 +27,9 @@ def test_a_members_push_of_a_brief_opens_its_issue_once(lab):
     issue = Issue(lab, 1).reaches("invalid")
     assert (issue.shown.author, issue.shown.title) == (BOT, "Lower the loss")
 
-    lab.repo.push("grace", {"briefs/tune.md": BRIEF + "Mended."})
+    lab.repo.push("grace", {"briefs/tune.md": BRIEF + "Ask @pi.\n```\nMended."})
     issue.reaches("in-review").says("@grace **Improved.**")
+    assert [token.type for token in MarkdownIt().parse(issue.shown.body)] == ["fence", "html_block"]
 
     lab.repo.push("grace", {"briefs/tune.md": BRIEF + "A typo is fixed."})
     lab.kill()

@@ -15,6 +15,7 @@ from starlette.types import Receive, Scope, Send
 from labhand.agents.gateway.forwarding import Gateway, error_response
 from labhand.agents.mcp_server import MCP_PATH, McpServer
 from labhand.agents.open_turn import OpenTurn
+from labhand.embedded import EmbeddedUvicorn
 
 LONGEST_TEMPORARY_PATH = 70  # a socket's whole path must fit in about 100 bytes
 
@@ -36,7 +37,7 @@ class TurnServer:
             timeout_keep_alive=24 * 3600,  # closing idle connections would race with a turn's next request
             timeout_graceful_shutdown=2,
         )
-        self._http = _EmbeddedUvicorn(config)
+        self._http = EmbeddedUvicorn(config)
 
         fits = len(tempfile.gettempdirb()) <= LONGEST_TEMPORARY_PATH
         self.socket = Path(tempfile.mkdtemp(prefix="labhand-", dir=None if fits else "/tmp")) / "turns.sock"
@@ -82,18 +83,3 @@ class TurnServer:
             else:
                 response = error_response(401, "This is not the token of an open turn.")
             await response(scope, receive, send)
-
-
-class _EmbeddedUvicorn(uvicorn.Server):
-    """Leaves signals to the coordinator, and sleeps until it is closed instead of polling."""
-
-    def __init__(self, config: uvicorn.Config) -> None:
-        super().__init__(config)
-        self.closing = asyncio.Event()
-
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield
-
-    async def main_loop(self) -> None:
-        await self.closing.wait()

@@ -106,6 +106,8 @@ class Intake:
 
     def _project(self) -> Objections:
         brief, files = self.brief, self.project.files
+        if brief.uses_model and not brief.metric and not brief.prose.strip():
+            yield "kind", "nothing says what to do. Describe the task below the front matter."
         seeded = "LABHAND_SEED" in f"{brief.run} {brief.score}"
         if brief.metric and brief.metric.noise == "seed" and not (seeded or self.project.mentions("LABHAND_SEED")):
             yield (

@@ -12,6 +12,7 @@ from labhand.github.inbox import Issue, login
 
 FOLDER = "briefs"
 _FILED = re.compile(r"\s*<!-- labhand:filed (?P<file>\w+) (?P<push>\d+) for (?P<owner>[\w-]+) -->\s*\Z")
+_FENCED = re.compile(r"(`{3,})markdown\n(.*\n)\1", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,12 @@ class PushedBrief:
 
 
 def filed_for(body: str) -> tuple[str, str | None]:
-    """An issue's body without our mark, and for whom it was filed."""
-    mark = _FILED.search(body[-200:])
-    return (body.removesuffix(mark[0]), mark["owner"]) if mark else (body, None)
+    """An issue's body without our mark and fence, and for whom it was filed."""
+    if not (mark := _FILED.search(body[-200:])):
+        return body, None
+    body = body.removesuffix(mark[0]).replace("\r\n", "\n")
+    fenced = _FENCED.fullmatch(body)
+    return fenced[2] if fenced else body, mark["owner"]
 
 
 async def since(repository: Repository, last: int, not_before: float) -> list[Push]:

@@ -1,14 +1,13 @@
 """Takes GitHub's signed webhooks. Each only says "look now", so repeats and reordering do no harm."""
 
 import asyncio
-import contextlib
 import hashlib
 import hmac
 import json
 import re
 import socket
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ import uvicorn
 from fastapi import FastAPI, HTTPException, Request
 from starlette.requests import ClientDisconnect
 
+from labhand.embedded import EmbeddedUvicorn
 from labhand.reading.problems import Fault
 from labhand.store import files
 
@@ -44,7 +44,7 @@ async def listen(host: str, port: int, secret: str, spool: Path, on_hint: Callab
         app = _app(secret, hints)
         config = uvicorn.Config(app, lifespan="off", ws="none", log_config=None, access_log=False)
         config.timeout_graceful_shutdown = 2
-        server = _EmbeddedUvicorn(config)
+        server = EmbeddedUvicorn(config)
         serving = asyncio.create_task(server.serve([listener]))
         try:
             await asyncio.shield(serving)
@@ -147,18 +147,3 @@ def _hint(payload: Any) -> Hint:
 
     number = field("issue", "number") or field("pull_request", "number")
     return Hint(field("repository", "id"), number, field("sender", "login") or "")
-
-
-class _EmbeddedUvicorn(uvicorn.Server):
-    """Leaves signals to the coordinator, and sleeps until it is closed instead of polling."""
-
-    def __init__(self, config: uvicorn.Config) -> None:
-        super().__init__(config)
-        self.closing = asyncio.Event()
-
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield
-
-    async def main_loop(self) -> None:
-        await self.closing.wait()

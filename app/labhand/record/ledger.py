@@ -29,6 +29,7 @@ class Card(Value):
     """A plan card that was posted. Comments can be edited, so what it was for is kept here."""
 
     comment: int
+    at: float = 0
     digest: str  # of its text
     brief: str
     approved_by: str | None = None

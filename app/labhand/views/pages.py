@@ -16,7 +16,7 @@ from labhand.record import events
 from labhand.record.layout import receipt_page
 from labhand.record.state import Campaign, Run
 from labhand.rules import authority, sizing
-from labhand.views import status, table
+from labhand.views import status, table, text
 from labhand.views.render import render
 
 LONGEST_BODY = 60_000  # GitHub takes 65,536 characters
@@ -66,9 +66,9 @@ def transferred() -> str:
     return _body("transferred")
 
 
-def filed_brief(text: str) -> str:
-    """Cutting a brief would change what it asks, so one that is too long is replaced by one that is refused."""
-    return text if len(text) <= LONGEST_BODY else _body("brief-too-long")
+def filed_brief(brief: str) -> str:
+    """Fenced, so that it mentions nobody. Cutting would change what it asks, so a long one is replaced and refused."""
+    return text.fenced(brief if len(brief) <= LONGEST_BODY else _body("brief-too-long"), "markdown")
 
 
 def plan_card(opened: events.Opened, lab: Lab, site: Site, brief_hash: str, reasons: list[str]) -> str:

@@ -59,6 +59,10 @@ class Entrance:
         status = thread.posted(STATUS)
         if started := pages.started(status or ""):
             return await self._recover(*started)
+        draw = floor.ledger.draws.get(str(self._address))
+        if draw and draw.settled_at is None and not issue.is_open:  # a crash came between the draw and the record
+            del floor.ledger.draws[str(self._address)]
+            floor.books.save()
         body, asker = self._written(issue.body, issue.author)
         if not issue.is_open or not (status or brief.looks_like_brief(body)):
             return None
@@ -149,7 +153,7 @@ class Entrance:
         if not (shown := cards and cards[-1].brief == brief_hash and untouched(cards[-1], thread.everything)):
             card = pages.plan_card(opened, floor.lab, floor.sites[ask.cluster], brief_hash, reasons)
             shown = await thread.post(f"card:{len(cards)}:{brief_hash}", card)
-            cards.append(Card(comment=shown.id, digest=shown.digest, brief=brief_hash))
+            cards.append(Card(comment=shown.id, at=shown.at, digest=shown.digest, brief=brief_hash))
             floor.books.save()
         await self._show("awaiting-approval", pages.awaiting_approval(brief_hash, shown.at), opened.brief.kind)
         await self._listener.before_start()

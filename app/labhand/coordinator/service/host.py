@@ -140,10 +140,8 @@ class Service:
             self._control = control
         floor.books.save()
         # A repository that was renamed is still known by its id.
-        names, known = (
-            {name.lower() for name in lab.repositories},
-            {*self._watches, *(one.repository for one in floor.campaigns)},
-        )
+        known = {*self._watches, *(one.repository for one in floor.campaigns)}
+        names = {name.lower() for name in (*lab.repositories, lab.control) if name and lab.repositories}
         wanted = {one.id: one for one in repositories if not names or one.name.lower() in names or one.id in known}
         await waiting.cancel(self._watches.pop(gone)[1] for gone in self._watches.keys() - wanted.keys())
         for repository in wanted.values():

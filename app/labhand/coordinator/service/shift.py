@@ -7,7 +7,7 @@ from collections.abc import Callable
 from labhand.coordinator.service.floor import Floor
 from labhand.store.lease import LeaseTaken
 
-LINGER = 3600  # seconds after the last campaign, so that a quick review or a new issue finds it awake
+LINGER = 3600  # seconds after the last campaign or plan card, so that a quick review or /approve finds it awake
 HAND_OVER = 45  # for the last push, and for calling the successor
 
 
@@ -36,6 +36,7 @@ class Shift:
             now, unended = time.time(), floor.unended()
             ends = [place.campaign.ended_at for place in floor.campaigns.values()]
             ends += [draw.settled_at for draw in floor.ledger.draws.values()]
+            ends += [cards[-1].at for cards in floor.ledger.cards.values() if cards]
             wanted = bool(unended) or any(end and now < end + LINGER for end in ends)
             if not wanted and is_resting():
                 return

@@ -101,7 +101,7 @@ class Watch:
     def _may_be_ours(self, issue: Issue) -> bool:
         if self._floor.is_settled(Address(self.repository.id, issue.number)):
             return self._has_looked
-        return issue.is_open and (LABEL in issue.labels or brief.looks_like_brief(issue.body))
+        return issue.is_open and (LABEL in issue.labels or brief.looks_like_brief(pushes.filed_for(issue.body)[0]))
 
     async def _look_at_pushes(self) -> bool:
         """Whether a brief was filed. A push to the default branch also moves the base of pull requests."""

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from labhand.client.board import Board
 from labhand.client.hub import Json
 from labhand.github.labels import LABEL, STATES
-from labhand.lab import Lab
 from labhand.setup import board
 from labhand.setup.control import Control
 from labhand.setup.doctor.check import Check, broken, ok, skipped
@@ -18,13 +17,10 @@ POLL, CLOSING_SECONDS = 1.0, 60
 UNDER_WAY = ("", "running", "awaiting-approval")
 
 
-def examine(control: Control, lab: Lab, cluster: str, healthy: bool, wait: float) -> Iterator[Check]:
+def examine(control: Control, cluster: str, healthy: bool, wait: float) -> Iterator[Check]:
     link = f"live {cluster}"
     if not healthy:
         yield skipped(link, "Something above is broken.", "Fix that first.")
-        return
-    if lab.repositories and control.name.lower() not in map(str.lower, lab.repositories):
-        yield skipped(link, "The lab takes no campaigns here.", f"Add {control.name} to `repositories` in lab.yaml.")
         return
     probe, started = Probe(control), time.monotonic()
     try:
