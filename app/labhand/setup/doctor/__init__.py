@@ -32,4 +32,4 @@ def examine(control: Control, *, wait: float, prove: bool, cluster: str | None) 
             healthy &= check.status != "broken"
             yield check
     for name in names if prove else ():
-        yield from guarded(f"live {name}", live.examine(control, name, healthy, wait))
+        yield from guarded(f"live {name}", live.examine(control, lab, name, healthy, wait))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from labhand.client.board import Board
 from labhand.client.hub import Json
 from labhand.github.labels import LABEL, STATES
+from labhand.lab import Lab
 from labhand.setup import board
 from labhand.setup.control import Control
 from labhand.setup.doctor.check import Check, broken, ok, skipped
@@ -17,7 +18,7 @@ POLL, CLOSING_SECONDS = 1.0, 60
 UNDER_WAY = ("", "running", "awaiting-approval")
 
 
-def examine(control: Control, cluster: str, healthy: bool, wait: float) -> Iterator[Check]:
+def examine(control: Control, lab: Lab, cluster: str, healthy: bool, wait: float) -> Iterator[Check]:
     link = f"live {cluster}"
     if not healthy:
         yield skipped(link, "Something above is broken.", "Fix that first.")
