@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 RECHECK = 1.0  # seconds after which a listener looks anyway
@@ -49,10 +49,16 @@ class Bells:
     async def _watch(self) -> None:
         while self._listeners:
             with contextlib.suppress(OSError):
-                for name in self._listeners.keys() & os.listdir(self._folder):  # noqa: PTH208
-                    self._clear(name)
+                for name in await self._take(self._listeners.keys()):
                     self.ring(name)
             await asyncio.sleep(self._interval)
+
+    async def _take(self, names: Collection[str]) -> Collection[str]:
+        """Those of the bells that were dropped, which are then gone."""
+        dropped = [name for name in os.listdir(self._folder) if name in names]  # noqa: PTH208
+        for name in dropped:
+            self._clear(name)
+        return dropped
 
     def _clear(self, name: str) -> None:
         with contextlib.suppress(OSError):

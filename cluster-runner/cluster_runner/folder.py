@@ -21,7 +21,7 @@ class JobFolder:
     def write_script(self, job: Job, bell: Path) -> list[str]:
         """Returns the command that runs the job."""
         files.publish(self.script, script.render(job, bell), mode=0o600)  # its variables may be secrets
-        return ["/bin/sh", str(self.script), job.name]
+        return script.command(job, self.script)
 
     def trace(self) -> trace.Trace:
         os.scandir(self.path).close()  # makes NFS forget which files it found missing

@@ -38,6 +38,7 @@ class Job:
     stages: tuple[Stage, ...]
     resources: Resources
     partition: str | None = None  # None: the site's usual one for a job with, or without, GPUs
+    prepare: str = ""  # shell lines that run once, after the claim and before the first stage, in no sandbox
 
     def __post_init__(self) -> None:
         # Names become file names, and fields of Slurm's output, which escapes nothing.

@@ -31,7 +31,11 @@ async def run(argv: Sequence[str], variables: Mapping[str, str]) -> Reply:
     except TimeoutError:
         return Reply(-1, "", f"{argv[0]} gave no answer in {TIMEOUT} s.")
     finally:
-        if process.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+        await end(process)
+
+
+async def end(process: asyncio.subprocess.Process) -> None:
+    if process.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()

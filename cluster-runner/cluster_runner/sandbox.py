@@ -3,7 +3,7 @@
 import functools
 import shutil
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,15 +37,29 @@ class Mount:
 
 
 @dataclass(frozen=True)
+class System:
+    """What a sandbox's command line depends on, of the machine where it will run."""
+
+    bwrap: str
+    links: Mapping[str, str]  # those of SYSTEM_FOLDERS that are symbolic links
+    covered: tuple[str, ...]  # what lies under /usr without being the system's
+
+    def always_mounted(self, path: Path) -> bool:
+        return _always_mounted(path, self.covered)
+
+
+@dataclass(frozen=True)
 class Sandbox:
     mounts: tuple[Mount, ...]  # applied in order, so a later one can cover part of an earlier one
     network: bool = False
     gpus: bool = False
+    system: System | None = None  # this machine's
 
     def wrap(self, argv: Sequence[str], cwd: Path) -> list[str]:
         """The command line that runs `argv` inside. It passes on the environment that it is started with."""
-        line = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--cap-drop", "ALL"]
-        line += ["--die-with-parent", "--new-session", *_system()]
+        system = self.system or _this_system()
+        line = [system.bwrap, "--unshare-all", "--cap-drop", "ALL"]
+        line += ["--die-with-parent", "--new-session", *_system(system)]
         if self.network:
             line += ["--share-net", *_where_present("--ro-bind-try", NETWORK_FILES)]
         if self.gpus:
@@ -70,18 +84,27 @@ def available() -> bool:
 
 def always_mounted(path: Path) -> bool:
     """Whether every sandbox has this path already."""
-    return any(map(path.is_relative_to, SYSTEM_FOLDERS)) and not any(map(path.is_relative_to, _covered()))
+    return _always_mounted(path, _covered())
 
 
-def _system() -> list[str]:
+def _always_mounted(path: Path, covered: Iterable[str]) -> bool:
+    return any(map(path.is_relative_to, SYSTEM_FOLDERS)) and not any(map(path.is_relative_to, covered))
+
+
+def _this_system() -> System:
+    links = {folder: str(Path(folder).readlink()) for folder in SYSTEM_FOLDERS if Path(folder).is_symlink()}
+    return System(shutil.which("bwrap") or "bwrap", links, tuple(_covered()))
+
+
+def _system(system: System) -> list[str]:
     line = []
     for folder in SYSTEM_FOLDERS:
-        if Path(folder).is_symlink():
-            line += ["--symlink", str(Path(folder).readlink()), folder]
+        if folder in system.links:
+            line += ["--symlink", system.links[folder], folder]
         else:
             line += ["--ro-bind-try", folder, folder]
     line += ["--proc", "/proc", "--dev", "/dev"]
-    for folder in ("/tmp", "/var/tmp", "/dev/shm", *_covered()):
+    for folder in ("/tmp", "/var/tmp", "/dev/shm", *system.covered):
         line += ["--tmpfs", folder]
     return line + _where_present("--ro-bind-try", SYSTEM_FILES)
 

@@ -23,8 +23,13 @@ def render(job: Job, bell: Path) -> str:
         limit_ms=math.ceil(job.resources.seconds * 1000),
         grace=KILL_GRACE,
         gpus=job.resources.gpus,
+        prepare=job.prepare,
         stages=[_describe(stage, job.folder) for stage in job.stages],
     )
+
+
+def command(job: Job, script: Path) -> list[str]:
+    return ["/bin/sh", str(script), job.name]
 
 
 def _describe(stage: Stage, folder: Path) -> dict[str, object]:

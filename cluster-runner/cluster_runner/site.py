@@ -27,6 +27,7 @@ class Site:
     modules: tuple[str, ...] = ()
     env_hook: str = ""
     notes: str = ""
+    ssh: str | None = None  # the host whose paths these are; None for this machine
 
     def usual_partition(self, gpus: int) -> str | None:
         return self.partition if gpus else self.cpu_partition or self.partition

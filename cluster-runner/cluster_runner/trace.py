@@ -16,7 +16,7 @@ class Claim:
 class Trace:
     claim: Claim | None  # None until a script has the job
     stages: tuple[StageResult, ...] = ()
-    last_word: str | None = None  # "exited", "timeout" or "signalled"; None until the script has finished
+    last_word: str | None = None  # "exited", "timeout", "signalled" or "unprepared"; None until the script ends
     ended: float | None = None
 
     def outcome(self, ending: Ending, detail: str = "") -> Outcome:
@@ -29,6 +29,8 @@ class Trace:
         """The outcome, if the job ended by itself. Who sent a signal is not the script's to know."""
         if self.last_word == "exited":
             return self.outcome("exited")
+        if self.last_word == "unprepared":
+            return self.outcome("lost", "Its files could not be unpacked; its log says why.")
         return self.outcome("timeout", "It reached its time limit.") if self.last_word == "timeout" else None
 
 

@@ -2,6 +2,9 @@
 # Only kind and root are required.
 kind: slurm
 
+# For `labhand run` on a laptop: the login node, as ~/.ssh/config names it.
+# ssh: hpc-login
+
 # Where runs, environments and the journal live. Compute nodes must see it at the same path.
 root: /scratch/lab/labhand
 

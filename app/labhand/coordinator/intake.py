@@ -148,6 +148,15 @@ class Intake:
 
     def _inputs(self) -> Objections:
         site, remote = self.site, self.origin.issue is not None
+        if site and site.ssh:  # the rest is asked of the cluster, when a campaign begins
+            for key, paths in (("data", self.brief.data), ("held_out", self.brief.held_out)):
+                for path in paths:
+                    if path[0] != "/" or ".." in Path(path).parts:
+                        yield (
+                            key,
+                            f'"{path}" is not sent over SSH. Copy it to {site.name}, and give its full path there.',
+                        )
+            return
         places = {
             (key, path): Path(self.origin.project, Path(path).expanduser()).resolve()
             for key, paths in (("data", self.brief.data), ("held_out", self.brief.held_out))
@@ -196,8 +205,9 @@ class Intake:
             yield "cluster", f"{asked}. The lab has {known}."
             return
         yield from placement.objections(self.brief.resources, site)
-        if site.kind == "slurm" and not shutil.which("sbatch"):
-            yield "cluster", f"{site.name} is a Slurm cluster, but sbatch is not here. Run labhand on its login node."
+        if site.kind == "slurm" and not (site.ssh or shutil.which("sbatch")):
+            way_out = "Run labhand on its login node, or add `ssh: HOST` to its file."
+            yield "cluster", f"{site.name} is a Slurm cluster, but sbatch is not here. {way_out}"
         elif site.kind == "workstation" and self.brief.resources.gpus:
             yield from self._own_gpus()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from cluster_runner import digest as digests
 from cluster_runner import logs
 from cluster_runner.job import Outcome, log_path
+from cluster_runner.ssh.fetching import Fetched
 from labhand.coordinator.staging import PROGRESS, RESULTS, Attempt
 from labhand.coordinator.workplace import Workplace
 from labhand.reading.quantities import format_duration
@@ -28,7 +29,9 @@ TAIL_BYTES = 2000
 _SUBJECTS = {"run": "its command", "checks": "a check", "score": "the scorer"}
 
 
-def collect(place: Workplace, run: Run, admission: events.RunAdmitted, outcome: Outcome) -> Receipt:
+def collect(
+    place: Workplace, run: Run, admission: events.RunAdmitted, outcome: Outcome, fetched: Fetched, sandboxed: bool
+) -> Receipt:
     brief, attempt = place.campaign.brief, Attempt.of(place, run)
     last = outcome.stages[-1] if outcome.stages else None
     stage = last.name if last else "run"
@@ -40,7 +43,7 @@ def collect(place: Workplace, run: Run, admission: events.RunAdmitted, outcome: 
             metrics = _metrics(place, attempt, stage, outcome.stages[0].seconds)
         except results.Incomplete as incomplete:
             problem = str(incomplete)
-    outputs, unlisted = _outputs(place, run, attempt)
+    outputs, unlisted = _outputs(place, run, attempt, fetched)
     place.record.write(f"{run_folder(run.id)}/log.txt", logs.tail(log_path(attempt.folder, "run"), KEPT_LOG_BYTES))
     may_quote_held_out = stage == "score" and brief.held_out and run.candidate != BASELINE
     if problem and may_quote_held_out:
@@ -55,7 +58,7 @@ def collect(place: Workplace, run: Run, admission: events.RunAdmitted, outcome: 
         started=outcome.started,
         ended=outcome.ended,
         cost=admission.reservation if held is None else budget.cost_of(brief.resources, held),
-        sandboxed=place.sandboxed(),
+        sandboxed=sandboxed,
         folder=str(attempt.folder),
         outputs=outputs,
         unlisted_outputs=unlisted,
@@ -116,9 +119,18 @@ def _metrics(place: Workplace, attempt: Attempt, stage: str, seconds: float) -> 
     return results.metrics(brief, content, log, seconds)
 
 
-def _outputs(place: Workplace, run: Run, attempt: Attempt) -> tuple[tuple[Output, ...], int]:
-    outputs, unlisted, room = list[Output](), 0, KEPT_RUN_BYTES
+def _outputs(place: Workplace, run: Run, attempt: Attempt, fetched: Fetched) -> tuple[tuple[Output, ...], int]:
+    outputs, unlisted, room = list[Output](), fetched.unnamed, KEPT_RUN_BYTES
+    there = f"{place.site.ssh}:{Attempt.on_cluster(place, run).folder}"
+    left = {
+        one.name: Output(path=one.name, sha256=one.sha256, size=one.size, left_at=f"{there}/{one.name}")
+        for one in fetched.left
+        if one.name.isprintable()
+    }
+    unlisted += len(fetched.left) - len(left)
     for name, file in _files(attempt):
+        if name in left:
+            continue  # only the end of this log is here
         if len(outputs) >= MOST_OUTPUTS or not name.isprintable():
             unlisted += 1
             continue
@@ -130,7 +142,7 @@ def _outputs(place: Workplace, run: Run, attempt: Attempt) -> tuple[tuple[Output
         if "/out/" in name and output.size <= min(room, KEPT_FILE_BYTES) and not (secret or hidden):
             room -= output.size
             place.record.keep(f"{run_folder(run.id)}/{name}", file.read_bytes())
-    return tuple(outputs), unlisted
+    return (*outputs, *left.values()), unlisted
 
 
 def _files(attempt: Attempt) -> Iterator[tuple[str, Path]]:

@@ -8,6 +8,7 @@ from cluster_runner.cluster import Progress
 from cluster_runner.environment import EnvironmentUnavailable
 from cluster_runner.job import Outcome
 from labhand.coordinator import receipts
+from labhand.coordinator.shipping import Shipper
 from labhand.coordinator.staging import Attempt, Stager
 from labhand.coordinator.workplace import Workplace
 from labhand.record import events
@@ -18,12 +19,12 @@ from labhand.rules import runs
 
 class Runs:
     def __init__(self, place: Workplace) -> None:
-        self._place, self._stager = place, Stager(place)
+        self._place, self._stager = place, Shipper(place, place.remote) if place.remote else Stager(place)
 
     def intents(self) -> Iterator[tuple[str, Callable[[], Awaitable[None]]]]:
         for run in self._place.campaign.open_runs.values():
             if run.admission:
-                attempt = Attempt.of(self._place, run)
+                attempt = Attempt.on_cluster(self._place, run)
                 yield f"run {run.id} (attempt {run.attempt})", partial(self._see_through, run, run.admission, attempt)
                 if run.cancelling:
                     yield f"cancel {run.id} (attempt {run.attempt})", partial(self._cancel, attempt)
@@ -39,16 +40,17 @@ class Runs:
                 raise  # it worked before, so the fault is the machine's and the run can wait
             receipt = Receipt(status="incomplete", problem="its environment cannot be built", log_tail=str(error))
         else:
-            receipt = await asyncio.to_thread(receipts.collect, place, run, admission, outcome)
+            fetched, sandboxed = await self._stager.fetch(run), self._stager.sandboxed()
+            receipt = await asyncio.to_thread(receipts.collect, place, run, admission, outcome, fetched, sandboxed)
         place.emit(runs.ended(place.campaign, run, receipt))
         place.write_receipt(run)
         place.record.sync()  # the trees are needed until the receipt is safe
-        asyncio.get_running_loop().run_in_executor(None, attempt.clean_up)  # even if the campaign ends now
+        self._stager.tidy(run)
 
     async def _outcome(self, run: Run, admission: events.RunAdmitted, attempt: Attempt) -> Outcome:
         place = self._place
         if not run.job:
-            job = await asyncio.to_thread(self._stager.job, run, admission.seconds, await place.environment())
+            job = await self._stager.stage(run, admission.seconds, await place.environment())
             place.lease.check()
             submitted = await place.cluster.submit(job, partial(self._progressed, run))
             if isinstance(submitted, Outcome):
@@ -63,5 +65,4 @@ class Runs:
 
     async def _cancel(self, attempt: Attempt) -> None:
         self._place.lease.check()
-        attempt.folder.mkdir(parents=True, exist_ok=True)
         await self._place.cluster.cancel(attempt.name, attempt.folder)

@@ -1,5 +1,6 @@
 """Turns a run's attempt into a job: its folders, its stages, and what each stage may see."""
 
+import asyncio
 import shlex
 import shutil
 from dataclasses import dataclass
@@ -10,12 +11,14 @@ from cluster_runner import caches, gpus
 from cluster_runner.environment import Environment
 from cluster_runner.job import Job, Resources, Stage
 from cluster_runner.sandbox import Mount, Sandbox
+from cluster_runner.ssh.fetching import Fetched
 from labhand.coordinator.workplace import Workplace
 from labhand.record.state import Run
 from labhand.rules import protection
 
 RESULTS = "results.json"
 PROGRESS = "progress.jsonl"
+STAGES = ("run", "checks", "score")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,12 @@ class Attempt:
         key = f"{run.spec.key}-{run.attempt}"
         return cls(f"labhand-{place.campaign.opened.id}-{key}", place.folder / key)
 
+    @classmethod
+    def on_cluster(cls, place: Workplace, run: Run) -> "Attempt":
+        """With the paths that its job sees, which over SSH are not this machine's."""
+        here = cls.of(place, run)
+        return cls(here.name, place.cluster_folder / here.folder.name)
+
     def tree(self, stage: str) -> Path:
         return self.folder / stage / "tree"
 
@@ -39,11 +48,13 @@ class Attempt:
     def scratch(self, stage: str) -> Path:
         return self.folder / stage / "scratch"
 
-    def clean_up(self) -> None:
+    def litter(self) -> list[Path]:
         """Logs and outputs stay."""
-        for stage in ("run", "checks", "score"):
-            for folder in (self.tree(stage), self.scratch(stage)):
-                shutil.rmtree(folder, ignore_errors=True)
+        return [folder for stage in STAGES for folder in (self.tree(stage), self.scratch(stage))]
+
+    def clean_up(self) -> None:
+        for folder in self.litter():
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def shell_variables(environment: Environment, home: Path, work: Path, cpus: int) -> dict[str, str]:
@@ -71,21 +82,47 @@ def link_inputs(tree: Path, paths: tuple[str, ...], mounts: list[Mount]) -> None
 
 
 class Stager:
+    """For a cluster whose storage this machine sees."""
+
     def __init__(self, place: Workplace) -> None:
         self._place = place
 
-    def job(self, run: Run, seconds: float, environment: Environment) -> Job:
+    async def stage(self, run: Run, seconds: float, environment: Environment) -> Job:
+        return await asyncio.to_thread(self._job, run, seconds, environment)
+
+    async def fetch(self, run: Run) -> Fetched:
+        """Makes an ended job's logs and outputs readable here, and says which are not."""
+        return Fetched()
+
+    def tidy(self, run: Run) -> None:
+        """Goes on even if the campaign ends now."""
+        asyncio.get_running_loop().run_in_executor(None, Attempt.of(self._place, run).clean_up)
+
+    def sandboxed(self) -> bool:
+        return self._place.sandboxed()
+
+    def _job(self, run: Run, seconds: float, environment: Environment) -> Job:
         """Safe to repeat: once the folders are filled, a job may be using them, and they are left alone."""
-        brief, attempt = self._place.campaign.brief, Attempt.of(self._place, run)
-        commands = {"run": run.spec.command}
+        attempt = Attempt.of(self._place, run)
+        if not (staged := attempt.folder / "staged").exists():
+            for name in self._commands(run):
+                self._fill(run, attempt, name)
+            staged.touch()
+        return self._describe(run, attempt, seconds, environment)
+
+    def _commands(self, run: Run) -> dict[str, str]:
+        brief, commands = self._place.campaign.brief, {"run": run.spec.command}
         if brief.checks:
             commands["checks"] = " &&\n".join(map(_check_command, brief.checks))
         if brief.score:
             commands["score"] = brief.score
-        if not (staged := attempt.folder / "staged").exists():
-            for name in commands:
-                self._fill(run, attempt, name)
-            staged.touch()
+        return commands
+
+    def _commit(self, run: Run, stage: str) -> str:
+        return self._place.campaign.baseline.commit if stage == "score" else run.spec.commit
+
+    def _describe(self, run: Run, attempt: Attempt, seconds: float, environment: Environment) -> Job:
+        brief, commands = self._place.campaign.brief, self._commands(run)
         stages = tuple(self._stage(run, attempt, name, command, environment) for name, command in commands.items())
         wanted = brief.resources
         resources = Resources(wanted.cpus, wanted.gpus, wanted.gpu_type, wanted.mem, seconds)
@@ -94,14 +131,17 @@ class Stager:
     def _fill(self, run: Run, attempt: Attempt, stage: str) -> None:
         place, tree = self._place, attempt.tree(stage)
         shutil.rmtree(tree.parent, ignore_errors=True)
-        place.code.export(place.campaign.baseline.commit if stage == "score" else run.spec.commit, tree)
+        place.code.export(self._commit(run, stage), tree)
         stale = tree / RESULTS  # one that was committed must not pass for this run's
         if stage != "checks" and (stale.is_symlink() or stale.is_file()):
             stale.unlink()
         link_inputs(tree, self._inputs(stage), place.inputs(self._inputs(stage)))
-        lasting = (self._work(run, attempt, stage), self._checkpoint(run, attempt, stage))
-        for folder in (attempt.out(stage), attempt.scratch(stage) / "home", attempt.scratch(stage) / "tmp", *lasting):
+        for folder in self._folders(run, attempt, stage):
             folder.mkdir(parents=True, exist_ok=True)
+
+    def _folders(self, run: Run, attempt: Attempt, stage: str) -> list[Path]:
+        lasting = (self._work(run, attempt, stage), self._checkpoint(run, attempt, stage))
+        return [attempt.out(stage), attempt.scratch(stage) / "home", attempt.scratch(stage) / "tmp", *lasting]
 
     def _stage(self, run: Run, attempt: Attempt, name: str, command: str, environment: Environment) -> Stage:
         place, brief = self._place, self._place.campaign.brief
@@ -124,11 +164,9 @@ class Stager:
             variables |= {"LABHAND_RUN_TREE": str(attempt.tree("run")), "LABHAND_RUN_OUT": str(attempt.out("run"))}
             mounts += [Mount(attempt.tree("run")), Mount(attempt.out("run"))]
         if not place.own_code:
-            mounts += [
-                Mount(file) for path in self._protected if (file := tree / path).exists() and not file.is_symlink()
-            ]
+            mounts += map(Mount, self._protected_in(run, attempt, name))
         sandbox = Sandbox(tuple(mounts), network=brief.network, gpus=brief.resources.gpus > 0)
-        if place.sandboxed():
+        if self.sandboxed():
             return Stage(name, command, tree, variables, sandbox)
         variables |= {"TMPDIR": str(scratch / "tmp")} | ({} if brief.resources.gpus else {gpus.VARIABLE: ""})
         return Stage(name, caches.with_usable_tmpdir(command, scratch / "tmp"), tree, variables, None)
@@ -142,10 +180,14 @@ class Stager:
         if stage == "score" or (run.purpose == "certify" and not self._place.own_code):
             return attempt.scratch(stage) / "work"
         researchers = self._place.own_code or run.purpose == "baseline"
-        return self._place.project_work if researchers else self._place.folder / "agents-work"
+        return self._place.project_work if researchers else self._place.cluster_folder / "agents-work"
 
     def _checkpoint(self, run: Run, attempt: Attempt, stage: str) -> Path:
-        return self._place.folder / "checkpoints" / run.spec.key if stage == "run" else attempt.scratch(stage)
+        return self._place.cluster_folder / "checkpoints" / run.spec.key if stage == "run" else attempt.scratch(stage)
+
+    def _protected_in(self, run: Run, attempt: Attempt, stage: str) -> list[Path]:
+        files = (attempt.tree(stage) / path for path in self._protected)
+        return [file for file in files if file.exists() and not file.is_symlink()]
 
     @cached_property
     def _protected(self) -> list[str]:

@@ -7,10 +7,12 @@ from pathlib import Path
 import structlog
 
 from cluster_runner.cluster import connect
+from cluster_runner.ssh import cluster as ssh
+from cluster_runner.ssh.remote import Remote
 from labhand import waiting
 from labhand.agents.host import AgentHost
 from labhand.brief import Reading
-from labhand.coordinator import local_brief, loop
+from labhand.coordinator import local_brief, loop, over_ssh
 from labhand.coordinator.workplace import Workplace, redactor
 from labhand.lab import Lab
 from labhand.local.state_folder import StateFolder
@@ -85,7 +87,7 @@ def _open_or_resume(
                     "Put the brief back to resume that one, or pass another --state to start a new one."
                 )
                 raise Refused([*reading.problems, Problem(str(brief), None, "", message)])
-        if problems := local.problems():
+        if problems := local.problems() or over_ssh.problems(local.intake, local.intake.brief.uses_model):
             raise Refused(problems)
         if earlier:
             say(f"Starting a new campaign. The last one is kept in {state.set_aside(earlier)}.")
@@ -100,7 +102,9 @@ async def host(
     if not (site := {here.name: here, **lab.clusters}.get(campaign.opened.cluster)):
         message = f"its campaign runs on cluster {campaign.opened.cluster}. Pass the --lab that it began with."
         raise Refused([Problem(str(state.path), None, "", message)])
-    place = Workplace(record, code, lab, site, connect(site), AgentHost(), lease)
+    remote = Remote(site, state.path) if site.ssh else None
+    cluster = ssh.connect(remote) if remote else connect(site)
+    place = Workplace(record, code, lab, site, cluster, AgentHost(), lease, remote=remote)
     if campaign.pause:
         place.emit(events.Resumed())
     driving = loop.drive(place, until=lambda: campaign.ended or bool(campaign.pause and not campaign.open_turns))
@@ -110,6 +114,8 @@ async def host(
         await place.agents.close()
         await place.cluster.close()
         record.sync()
+        if remote:
+            await remote.aclose()
     return place
 
 

@@ -19,6 +19,10 @@ from labhand.rules import budget
 
 MOUNTED_RUNS = 50
 TAGGED_CANDIDATES = 200
+OVER_SSH = (
+    "Your shell is not on the cluster: only runs have its software and the brief's data. "
+    "A run's log and outputs arrive when it has ended, and very large outputs stay on the cluster."
+)
 
 
 class Turns:
@@ -64,20 +68,22 @@ class Turns:
         if not (agent := place.lab.agent_for(turn.role)):
             return harness.TurnResult("needs-person", "lab.yaml names no agent for it. Add agents.default.", [])
         place.sandboxed()
-        checkout, home, environment = folder / "checkout", folder / "home", await place.environment()
+        checkout, home, environment = folder / "checkout", folder / "home", await place.turn_environment()
         recent = [campaign.baseline, *list(campaign.candidates.values())[-TAGGED_CANDIDATES:]]
         tags = {candidate.id: candidate.commit for candidate in recent}
         await asyncio.to_thread(place.code.checkout, campaign.candidates[turn.candidate].commit, checkout, tags)
         home.mkdir(exist_ok=True)
 
-        can_edit, data = turn.role == "implementer", place.inputs(campaign.brief.data)
+        inputs = () if place.remote else campaign.brief.data
+        can_edit, data = turn.role == "implementer", place.inputs(inputs)
         mounts = [*environment.mounts, *data, Mount(place.code.path / "objects"), *self._run_outputs()]
         mounts += [Mount(home, writable=True), Mount(checkout, writable=can_edit)]
-        staging.link_inputs(checkout, campaign.brief.data, data)
+        staging.link_inputs(checkout, inputs, data)
         toolbox = tools.for_turn(
             tools.Bench(place.record, place.code, place.emit, turn, checkout, partial(receipts.digest, place))
         )
-        instructions, assignment = await assignments.write(campaign, turn, place.code, place.site.notes)
+        notes = f"{OVER_SSH}\n\n{place.site.notes}".strip() if place.remote else place.site.notes
+        instructions, assignment = await assignments.write(campaign, turn, place.code, notes)
         result = await place.agents.take_turn(
             harness.Turn(
                 agent=agent.model_copy(update={"turn_time": min(agent.turn_time, place.until - place.record.clock())}),

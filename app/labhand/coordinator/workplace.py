@@ -18,7 +18,9 @@ from cluster_runner.cluster import Cluster
 from cluster_runner.environment import Environment
 from cluster_runner.sandbox import Mount
 from cluster_runner.site import Site
+from cluster_runner.ssh.remote import Remote
 from labhand.agents.host import AgentHost
+from labhand.coordinator import remote_environment
 from labhand.crews import CREWS
 from labhand.lab import Lab
 from labhand.record import events
@@ -61,6 +63,7 @@ class Workplace:
     until: float = math.inf  # when this coordinator hands over
     nudge: asyncio.Event = field(default_factory=asyncio.Event)  # has the loop think again
     observers: list[Callable[[events.Event], None]] = field(default_factory=list)
+    remote: Remote | None = None  # where the cluster is reached over SSH
     _environments: dict[str, Environment] = field(default_factory=dict)  # by baseline
     _building: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -70,7 +73,11 @@ class Workplace:
 
     @property
     def folder(self) -> Path:
-        """The campaign's run folders and checkouts, on the cluster's storage."""
+        """The campaign's run folders and checkouts, as this machine has them."""
+        return self.remote.mirrored(self.cluster_folder) if self.remote else self.cluster_folder
+
+    @property
+    def cluster_folder(self) -> Path:
         return self.site.root / "runs" / self.campaign.opened.id
 
     @property
@@ -120,8 +127,19 @@ class Workplace:
         """Always from the baseline's files: building one runs code, outside the sandbox."""
         async with self._building:
             if (baseline := self.campaign.baseline.commit) not in self._environments:
-                self._environments[baseline] = await asyncio.to_thread(self._build_environment)
+                self._environments[baseline] = await self._jobs_environment()
             return self._environments[baseline]
+
+    async def turn_environment(self) -> Environment:
+        """Turns run on this machine, which over SSH has none of the cluster's software."""
+        if self.remote:
+            return await asyncio.to_thread(environment.machine_environment, Path(self.campaign.opened.origin.project))
+        return await self.environment()
+
+    async def _jobs_environment(self) -> Environment:
+        if self.remote:
+            return await remote_environment.of(self.campaign, self.code, self.remote)
+        return await asyncio.to_thread(self._build_environment)
 
     def _build_environment(self) -> Environment:
         project = Path(self.campaign.opened.origin.project)

@@ -1,5 +1,6 @@
 """The keys of clusters/NAME.yaml."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -45,6 +46,12 @@ def _allowed_option(option: str) -> str:
     return option
 
 
+def _host(typed: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", typed):
+        raise ValueError(f"{quoted(typed)} is not a host's name. Put any user or port in ~/.ssh/config, under a Host.")
+    return typed
+
+
 def _one_page(notes: str) -> str:
     if len(notes) > LONGEST_NOTES:
         raise ValueError(f"agents read these in every turn. Cut them to {LONGEST_NOTES:,} characters.")
@@ -76,6 +83,7 @@ class PartitionEntry(Section):
 class ClusterFile(Section):
     kind: Annotated[ClusterKind, one_of(ClusterKind)]
     root: AbsolutePath
+    ssh: Annotated[Name, AfterValidator(_host)] | None = None
     partition: Name | None = None
     account: Name | None = None
     qos: Name | None = None
@@ -112,4 +120,5 @@ class ClusterFile(Section):
             modules=tuple(module for entry in self.modules for module in entry.split()),
             env_hook=self.env_hook,
             notes=self.notes,
+            ssh=self.ssh,
         )

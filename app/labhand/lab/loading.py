@@ -75,10 +75,18 @@ def _check_lab(document: Document, clusters: list[str]) -> None:
             document.report(key, f"{quoted(name)} has no file in clusters/. {way_out}")
 
 
+def _check_ssh(document: Document) -> None:
+    if document.get("kind") == "workstation":
+        document.report("ssh", f"a workstation over SSH is {NOT_IN_THIS_RELEASE}. Remove this, and run labhand on it.")
+    if str(document.get("root")).strip().startswith("~"):
+        document.report("root", "with ssh, ~ would be this machine's home folder. Write the full path on the cluster.")
+    for key in filter(document.given, ("runner", "data_roots")):
+        document.report(key, "this is for campaigns on GitHub, which cannot use ssh. Remove one of the two keys.")
+
+
 def _check_cluster(document: Document) -> None:
     if document.given("ssh"):
-        message = f"this key is {NOT_IN_THIS_RELEASE}. Remove it, and run labhand on the login node or the workstation."
-        document.report("ssh", message)
+        _check_ssh(document)
     typed = document.get("partitions")
     entries = typed if isinstance(typed, list) else [typed]
     named = [entry.get("name") if isinstance(entry, dict) else None for entry in entries]

@@ -58,6 +58,7 @@ class Output(Value):
     path: str
     sha256: str
     size: int
+    left_at: str = ""  # HOST:PATH, if it was too large to come back over SSH
 
 
 class Receipt(Value):

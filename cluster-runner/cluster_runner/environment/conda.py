@@ -12,7 +12,8 @@ from cluster_runner.environment.compose import compose
 from cluster_runner.environment.interpreter import probe
 from cluster_runner.environment.model import Environment, EnvironmentUnavailable, output_of
 
-ACTIVATE = 'for hook in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do [ -f "$hook" ] && . "$hook" >&2; done; env -0'
+HOOKS = 'for hook in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do [ -f "$hook" ] && . "$hook" >&2; done'
+ACTIVATE = f"{HOOKS}; env -0"
 SET_BY_THE_SHELL = ("_", "PWD", "OLDPWD", "SHLVL")
 
 

@@ -54,9 +54,14 @@ def probe(python: Path, cwd: Path, variables: Mapping[str, str]) -> Interpreter:
     advice = f"{python} does not run. Repair it, or activate the environment that the project needs."
     output = output_of([python, "-c", PROBE], cwd, variables, advice)
     try:
-        facts = json.loads(output.strip().rpartition("\n")[2])
+        return parse(output, cwd)
     except ValueError:
         raise EnvironmentUnavailable(f"{advice}\n\n{output}") from None
+
+
+def parse(output: str, cwd: Path) -> Interpreter:
+    """From what PROBE printed."""
+    facts = json.loads(output.strip().rpartition("\n")[2])
     path = [cwd / entry for entry in facts["path"]]
     editable = [Path(unquote(urlparse(url).path)) for url in facts["editable"]]
     hooked = [target for target in editable if not any(entry.is_relative_to(target) for entry in path)]

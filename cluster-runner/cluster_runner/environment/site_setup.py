@@ -20,12 +20,10 @@ def with_site_setup(environment: Environment, site: Site, project: Path | None) 
         return environment
     before, after = _before_and_after(site)
     variables, needs = dict(environment.variables), list[Path]()
-    for name, value in after.items():
-        if value == before.get(name) or name.startswith(NOT_KEPT) or name in NEVER_SET:
-            continue
+    for name, value in changes(before, after).items():
         if name.endswith("PATH"):
             added = [entry for entry in _entries(value) if entry not in _entries(before.get(name, ""))]
-            needs += [path for entry in added for path in _software(name, Path(entry))]
+            needs += [path for entry in added for path in software(name, Path(entry))]
             own = _own_programs(environment) if name == "PATH" else []
             variables[name] = os.pathsep.join(dict.fromkeys([*own, *added, *_entries(variables.get(name, ""))]))
         elif name not in ("VIRTUAL_ENV", "CONDA_PREFIX") or not _own_programs(environment):
@@ -33,19 +31,30 @@ def with_site_setup(environment: Environment, site: Site, project: Path | None) 
     return Environment(variables, (*exposure.mounts(needs, project), *environment.mounts))
 
 
+def script(site: Site, listing: str, then: str) -> list[str]:
+    """Lines for a login shell: they list its variables, set the site up, and go on with `then`."""
+    return [
+        "module purge" if site.modules else "",  # or one that the profile loads would seem to set nothing
+        f"/usr/bin/env -0 >{listing}",
+        *(f"module load {shlex.quote(module)} || exit" for module in site.modules),
+        "set -e",
+        site.env_hook,
+        then,
+    ]
+
+
+def changes(before: dict[str, str], after: dict[str, str]) -> dict[str, str]:
+    """Those that a job may get."""
+    changed = {name: value for name, value in after.items() if value != before.get(name)}
+    return {name: value for name, value in changed.items() if not (name.startswith(NOT_KEPT) or name in NEVER_SET)}
+
+
 def _before_and_after(site: Site) -> tuple[dict[str, str], dict[str, str]]:
     """In a login shell, which is where `module` is defined. It may print anything, so the listings go to files."""
     advice = f"The modules or env_hook of cluster {site.name} failed. Correct them in clusters/{site.name}.yaml."
     with tempfile.TemporaryDirectory(prefix="labhand-") as scratch:
         before, after = Path(scratch, "before"), Path(scratch, "after")
-        lines = [
-            "module purge" if site.modules else "",  # or one that the profile loads would seem to set nothing
-            f"/usr/bin/env -0 >{shlex.quote(str(before))}",
-            *(f"module load {shlex.quote(module)} || exit" for module in site.modules),
-            "set -e",
-            site.env_hook,
-            f"/usr/bin/env -0 >{shlex.quote(str(after))}",
-        ]
+        lines = script(site, shlex.quote(str(before)), f"/usr/bin/env -0 >{shlex.quote(str(after))}")
         passed = {name: os.environ[name] for name in PASSED if name in os.environ}
         output_of(["bash", "--login", "-c", "\n".join(lines)], Path("/"), passed | {"PATH": os.defpath}, advice)
         if not after.exists():
@@ -68,9 +77,9 @@ def _own_programs(environment: Environment) -> list[str]:
     return [f"{prefix}/bin" for prefix in prefixes if prefix]
 
 
-def _software(variable: str, entry: Path) -> list[Path]:
+def software(variable: str, entry: Path, disk: exposure.Disk = exposure.HERE) -> list[Path]:
     if not entry.is_absolute():
         return []
     if variable == "PATH" and entry.name in ("bin", "sbin"):
-        return [*exposure.programs(entry), *(entry.parent / part for part in ("share", "nvvm", "targets"))]
+        return [*exposure.programs(entry, disk), *(entry.parent / part for part in ("share", "nvvm", "targets"))]
     return [entry]

@@ -19,6 +19,7 @@ from cluster_runner.environment.interpreter import probe
 from cluster_runner.environment.model import Environment, EnvironmentUnavailable, output_of
 
 INPUTS = ("pyproject.toml", "uv.lock", "uv.toml", ".python-version")
+SYNC = ("sync", "--no-install-project", "--no-editable", "--compile-bytecode", "--color=never")
 # So that `uv run` in a job uses the environment as it is.
 AS_BUILT = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "UV_NO_CACHE": "1", "UV_PYTHON_DOWNLOADS": "never"}
 
@@ -33,13 +34,14 @@ def uv_environment(project: Path, store: Path) -> Environment:
         with FileLock(store / "build.lock"):
             key = _key(project)  # again: another build may have been writing uv.lock
             venv = _built(store, key) or _build(project, store, key)
-    variables = AS_BUILT | {
-        "VIRTUAL_ENV": str(venv),
-        "UV_PROJECT_ENVIRONMENT": str(venv),
-        "PYTHONPATH": _own_package(project),
-    }
+    own = variables(str(venv), files.read(project / "pyproject.toml"), (project / "src").is_dir())
     needs = exposure.python_installation(probe(venv / "bin/python", venv, {}), project)
-    return compose([venv / "bin"], needs, variables, project)
+    return compose([venv / "bin"], needs, own, project)
+
+
+def variables(venv: str, pyproject: str, has_src: bool) -> dict[str, str]:
+    own_package = _own_package(pyproject, has_src)
+    return AS_BUILT | {"VIRTUAL_ENV": venv, "UV_PROJECT_ENVIRONMENT": venv, "PYTHONPATH": own_package}
 
 
 def _key(project: Path) -> str:
@@ -60,8 +62,7 @@ def _build(project: Path, store: Path, key: str) -> Path:
     uv = Path(find_uv_bin())
     advice = "uv could not build the project's environment. Fix pyproject.toml so that `uv sync` works."
     try:
-        command = [str(uv), "sync", "--no-install-project", "--no-editable", "--compile-bytecode", "--color=never"]
-        output_of(command, project, _build_variables(project, venv), advice)
+        output_of([uv, *SYNC], project, _build_variables(project, venv), advice)
         files.publish(venv / "uv.lock", files.read(lock))  # says what was installed
     finally:  # leave the project's key as it was
         if lock_before:
@@ -81,11 +82,11 @@ def _build_variables(project: Path, venv: Path) -> dict[str, str]:
     return users | {"PATH": path, "PWD": str(project), "UV_PROJECT_ENVIRONMENT": str(venv)}
 
 
-def _own_package(project: Path) -> str:
+def _own_package(pyproject: str, has_src: bool) -> str:
     """Where a job imports the project from, since it is not installed: in the copy where the job starts."""
-    if "build-system" not in tomllib.loads(files.read(project / "pyproject.toml")):
+    if "build-system" not in tomllib.loads(pyproject):
         return ""
-    return "src" if (project / "src").is_dir() else "."
+    return "src" if has_src else "."
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

@@ -1,1 +1,1 @@
-"""Slurm, driven through its commands on this machine."""
+"""Slurm, driven through its commands."""

@@ -1,6 +1,7 @@
 """Submits, follows and cancels Slurm jobs."""
 
 import asyncio
+import copy
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,8 @@ from cluster_runner import files
 from cluster_runner.bells import RECHECK, Bells, rung
 from cluster_runner.folder import JobFolder
 from cluster_runner.job import Job, Outcome, Progress
+from cluster_runner.process import Reply
+from cluster_runner.shell import HERE, Shell
 from cluster_runner.site import Site
 from cluster_runner.slurm import commands, endings, replies
 from cluster_runner.slurm.queue import Queue, Watch
@@ -24,6 +27,8 @@ LEAST_PATIENCE = 5.0
 
 
 class SlurmFolder(JobFolder):
+    """Its coroutines are the steps that must reach the cluster's storage, which here is at hand."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.attempt = self.path / "attempt"  # exists from just before sbatch, unless Slurm is known to have no job
@@ -32,12 +37,27 @@ class SlurmFolder(JobFolder):
         claim = self.trace().claim
         return claim.job_id if claim else files.read(self.attempt)
 
+    async def refresh(self) -> None:
+        """Makes what the script has written readable here."""
+
+    async def give_up(self) -> bool:
+        return self.withdraw()
+
+    async def install(self, job: Job, bell: Path) -> list[str]:
+        return self.write_script(job, bell)
+
 
 class SlurmCluster:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._bells = Bells(site.root, BELL_INTERVAL)
-        self._queue = Queue(site.poll_interval, self._bells.ring)
+    def __init__(
+        self,
+        site: Site,
+        shell: Shell = HERE,
+        bells: Bells | None = None,
+        folder_at: Callable[[Path], SlurmFolder] = SlurmFolder,
+    ) -> None:
+        self._site, self._shell, self._folder_at = site, shell, folder_at
+        self._bells = bells or Bells(site.root, BELL_INTERVAL)
+        self._queue = Queue(shell, site.poll_interval, self._bells.ring)
         # How long Slurm must show no job before that is believed: requests and files can both be late.
         self._patience = max(LEAST_PATIENCE, 6 * site.poll_interval)
         self._one_sbatch = asyncio.Lock()
@@ -45,8 +65,9 @@ class SlurmCluster:
         self._obstacle = ""  # why the last sbatch must be tried again
 
     async def submit(self, job: Job, on_change: Callable[[Progress], None] = lambda _: None) -> str | Outcome:
-        folder, reported = SlurmFolder(job.folder), ""
+        folder, reported = self._folder_at(job.folder), ""
         with self._bells.listen(job.name) as bell:
+            await folder.refresh()
             while not (answer := folder.job_id() or folder.verdict()):
                 if self._obstacle and self._obstacle != reported:
                     on_change(Progress(False, "", reported := self._obstacle))
@@ -61,13 +82,16 @@ class SlurmCluster:
         return answer
 
     async def wait(self, name: str, folder: Path, job_id: str, on_change: Callable[[Progress], None]) -> Outcome:
-        job_folder, reported, cancelled_at = SlurmFolder(folder), None, 0
+        job_folder, reported, cancelled_at = self._folder_at(folder), None, 0
         with self._bells.listen(name) as bell, self._queue.watch(name, job_id) as watch:
             while True:
+                said = copy.copy(watch)  # Slurm's word must be older than the files that it is held against
+                await job_folder.refresh()
                 trace = job_folder.trace()
                 if trace.claim and trace.claim.job_id != watch.job_id:  # a duplicate was first, so it is the job
                     watch.follow(trace.claim.job_id)
-                if outcome := job_folder.verdict() or self._outcome(job_folder, trace, watch):
+                    said = watch
+                if outcome := job_folder.verdict() or await self._outcome(job_folder, trace, said):
                     return outcome
                 if (progress := endings.progress(trace, watch.row, watch.trouble)) and progress != reported:
                     on_change(reported := progress)
@@ -78,11 +102,11 @@ class SlurmCluster:
                 await rung(bell, self._site.poll_interval + RECHECK)
 
     async def cancel(self, name: str, folder: Path) -> None:
-        job_folder = SlurmFolder(folder)
+        job_folder = self._folder_at(folder)
         job_folder.request_cancel()
-        job_folder.withdraw()
+        await job_folder.give_up()
         if job_folder.attempt.exists() and not job_folder.trace().last_word:
-            reply = await commands.run(commands.scancel(name))
+            reply = await self._run(commands.scancel(await self._shell.user_id(), name))
             if reply.status:
                 log.warning("scancel failed", job=name, error=reply.err.strip())
         self._bells.ring(name)
@@ -91,20 +115,26 @@ class SlurmCluster:
         await self._queue.close()
         await self._bells.close()
 
+    async def _run(self, command: list[str]) -> Reply:
+        try:
+            return await commands.run(command, self._shell)
+        except ConnectionError as error:
+            return Reply(-1, "", f"{command[0]} gave no answer: {error}")
+
     async def _sbatch(self, job: Job, folder: SlurmFolder) -> None:
         async with self._one_sbatch:
             if time.monotonic() < self._next_sbatch or folder.verdict():
                 return
-            command = commands.sbatch(self._site, job, folder.write_script(job, self._bells.path(job.name)))
+            command = commands.sbatch(self._site, job, await folder.install(job, self._bells.path(job.name)))
             if not files.create(folder.attempt):
                 return
-            reply = await commands.run(command)
+            reply = await self._run(command)
             answer, words = replies.submission(reply), (reply.err or reply.out).strip()
             self._obstacle = ""
             if isinstance(answer, str):
                 files.publish(folder.attempt, answer)
             elif answer is Failure.REJECTED:
-                if folder.withdraw():
+                if await folder.give_up():
                     folder.settle(Trace(None).outcome("rejected", words))
             else:
                 log.warning("sbatch will be tried again if there is no job", job=job.name, error=words)
@@ -123,14 +153,15 @@ class SlurmCluster:
                     folder.attempt.unlink(missing_ok=True)
                 else:
                     await rung(bell)
+                await folder.refresh()
 
-    def _outcome(self, folder: SlurmFolder, trace: Trace, watch: Watch) -> Outcome | None:
+    async def _outcome(self, folder: SlurmFolder, trace: Trace, watch: Watch) -> Outcome | None:
         cancel_requested = folder.cancel_requested()
         if outcome := endings.from_script(trace, cancel_requested):
             return outcome
         overdue = watch.over_for >= self._patience
         outcome = endings.from_slurm(trace, watch.row, cancel_requested, overdue)
         # A job given up before its start must never start. If it just has, it is judged afresh.
-        if outcome and (trace.claim or folder.withdraw() or (overdue and not folder.trace().claim)):
+        if outcome and (trace.claim or await folder.give_up() or (overdue and not folder.trace().claim)):
             return folder.settle(outcome)
         return None

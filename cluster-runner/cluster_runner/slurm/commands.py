@@ -1,20 +1,19 @@
 """The command lines that Slurm is given."""
 
-import os
 import shlex
 from collections.abc import Iterable, Sequence
 
 from cluster_runner import process
 from cluster_runner.job import Job
+from cluster_runner.shell import HERE, Shell
 from cluster_runner.site import Site, whole_minutes
 
 # Anything else could change a request (SBATCH_*), hide a job (SQUEUE_*) or carry a token into one.
 ALLOWED_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "HOME", "USER", "LOGNAME", "SLURM_CONF", "SLURM_CONF_SERVER")
 
 
-async def run(argv: Sequence[str]) -> process.Reply:
-    allowed = {name: os.environ[name] for name in ALLOWED_VARIABLES if name in os.environ}
-    return await process.run(argv, allowed | {"LC_ALL": "C", "SLURM_TIME_FORMAT": "%s"})
+async def run(argv: Sequence[str], shell: Shell = HERE) -> process.Reply:
+    return await shell.run(argv, ALLOWED_VARIABLES, {"LC_ALL": "C", "SLURM_TIME_FORMAT": "%s"})
 
 
 def sbatch(site: Site, job: Job, command: Sequence[str]) -> list[str]:
@@ -41,28 +40,24 @@ def sbatch(site: Site, job: Job, command: Sequence[str]) -> list[str]:
     return ["sbatch", "--parsable", "--no-requeue", *ours, *site.sbatch_options]
 
 
-def squeue() -> list[str]:
+def squeue(user: int) -> list[str]:
     # Without --all, jobs in a hidden partition would seem to have vanished.
-    return ["squeue", "--noheader", "--all", "--states=all", _mine(), "--format=%i|%T|%N|%S|%e|%r|%j"]
+    return ["squeue", "--noheader", "--all", "--states=all", f"--user={user}", "--format=%i|%T|%N|%S|%e|%r|%j"]
 
 
-def sacct_by_id(job_ids: Iterable[str]) -> list[str]:
-    return _sacct(f"--jobs={','.join(job_ids)}")
+def sacct_by_id(user: int, job_ids: Iterable[str]) -> list[str]:
+    return _sacct(user, f"--jobs={','.join(job_ids)}")
 
 
-def sacct_by_name(names: Iterable[str]) -> list[str]:
-    return _sacct(f"--name={','.join(names)}", "--starttime=now-7days")
+def sacct_by_name(user: int, names: Iterable[str]) -> list[str]:
+    return _sacct(user, f"--name={','.join(names)}", "--starttime=now-7days")
 
 
-def scancel(name: str) -> list[str]:
+def scancel(user: int, name: str) -> list[str]:
     """By name, never by id: ids are reused."""
-    return ["scancel", _mine(), f"--name={name}"]
+    return ["scancel", f"--user={user}", f"--name={name}"]
 
 
-def _sacct(*filters: str) -> list[str]:
+def _sacct(user: int, *filters: str) -> list[str]:
     columns = "--format=JobID,State,NodeList,Start,End,ExitCode,JobName"
-    return ["sacct", "--noheader", "--parsable2", "--allocations", _mine(), columns, *filters]
-
-
-def _mine() -> str:
-    return f"--user={os.getuid()}"
+    return ["sacct", "--noheader", "--parsable2", "--allocations", f"--user={user}", columns, *filters]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import structlog
 
+from cluster_runner.shell import Shell
 from cluster_runner.slurm import commands, replies
 from cluster_runner.slurm.replies import Row
 
@@ -53,7 +54,8 @@ class Watch:
 
 
 class Queue:
-    def __init__(self, interval: float, on_news: Callable[[str], None]) -> None:
+    def __init__(self, shell: Shell, interval: float, on_news: Callable[[str], None]) -> None:
+        self._shell = shell
         self._interval = interval
         self._on_news = on_news
         self._watches: set[Watch] = set()
@@ -96,22 +98,23 @@ class Queue:
 
     async def _poll(self, watches: list[Watch]) -> None:
         asked_at = time.monotonic()
-        reply = await commands.run(commands.squeue())
+        reply = await commands.run(commands.squeue(await self._shell.user_id()), self._shell)
         if reply.status:
             raise ConnectionError(reply.err.strip().rpartition("\n")[2])
         known: defaultdict[str, list[Row]] = defaultdict(list)
         for row in replies.rows(reply.out):
             known[row.name].append(row)
         if missing := [watch for watch in watches if not watch.pick(known[watch.name])]:
-            for row in await _accounted(missing):
+            for row in await _accounted(self._shell, missing):
                 known[row.name].append(row)
         for watch in watches:
             watch.answer(watch.pick(known[watch.name]), asked_at)
 
 
-async def _accounted(watches: list[Watch]) -> list[Row]:
+async def _accounted(shell: Shell, watches: list[Watch]) -> list[Row]:
     """Endings from sacct, which may be missing, down or late, and may call a job running long after it has gone."""
     job_ids = [watch.job_id for watch in watches if watch.job_id]
     by_id = len(job_ids) == len(watches)  # better where it can be: by name, sacct omits jobs that were never eligible
-    command = commands.sacct_by_id(job_ids) if by_id else commands.sacct_by_name(watch.name for watch in watches)
-    return [row for row in replies.rows((await commands.run(command)).out) if row.ending]
+    user, names = await shell.user_id(), (watch.name for watch in watches)
+    command = commands.sacct_by_id(user, job_ids) if by_id else commands.sacct_by_name(user, names)
+    return [row for row in replies.rows((await commands.run(command, shell)).out) if row.ending]

@@ -21,7 +21,7 @@ SANDBOX_FIX = "Ask the site for bubblewrap and unprivileged user namespaces."
 
 def is_here(control: Control, lab: Lab, name: str) -> bool:
     site = lab.clusters[name]
-    if site.kind == "slurm" and not shutil.which("sbatch"):
+    if site.ssh or (site.kind == "slurm" and not shutil.which("sbatch")):
         return False
     return runner.home_of(control, name).folder.exists() if name in lab.runners else site.root.parent.exists()
 

@@ -1,0 +1,76 @@
+"""Puts the Slurm code on a cluster whose job folders are out of this machine's sight."""
+
+import os
+import shlex
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+from shlex import quote
+
+from cluster_runner import files, script
+from cluster_runner.bells import Bells
+from cluster_runner.folder import WITHDRAWN
+from cluster_runner.job import Job
+from cluster_runner.slurm.cluster import SlurmCluster, SlurmFolder
+from cluster_runner.ssh.remote import Remote
+
+BELL_INTERVAL = 2.0
+
+
+def connect(remote: Remote) -> SlurmCluster:
+    return SlurmCluster(remote.site, remote, RemoteBells(remote), partial(MirroredFolder, remote))
+
+
+class MirroredFolder(SlurmFolder):
+    """`attempt` and the verdict are kept here. The claim is decided on the cluster, and copied with the outcome."""
+
+    def __init__(self, remote: Remote, path: Path) -> None:
+        super().__init__(remote.mirrored(path))
+        self._link, self._there = remote.link, path
+        self.path.mkdir(parents=True, exist_ok=True)
+
+    async def refresh(self) -> None:
+        await self._exchange(withdraw=self.cancel_requested())
+
+    async def give_up(self) -> bool:
+        await self._exchange(withdraw=True)
+        return self.withdraw()
+
+    def withdraw(self) -> bool:
+        return files.read(self.claim) == WITHDRAWN
+
+    async def install(self, job: Job, bell: Path) -> list[str]:
+        path = self._there / self.script.name
+        await self._link.publish(path, os.fsencode(script.render(job, bell)))
+        return script.command(job, path)
+
+    async def _exchange(self, withdraw: bool) -> None:
+        there = quote(str(self._there))
+        lines = [
+            f"mkdir -p {there} && cd {there} && ls >/dev/null || exit",  # listing makes NFS look afresh
+            "true >cancel || exit" if self.cancel_requested() else "",
+            f"(set -C; printf %s {quote(WITHDRAWN)} >claim) || [ -e claim ] || exit" if withdraw else "",
+            "for file in claim outcome; do [ ! -e $file ] || cat $file || exit; printf '\\0'; done",
+        ]
+        claim, _, outcome = os.fsdecode(await self._link.output("\n".join(lines))).partition("\0")
+        for path, text in ((self.claim, claim), (self.path / "outcome", outcome[:-1])):
+            if len(text) > len(files.read(path)):  # both only grow, and answers can overtake each other
+                files.publish(path, text)
+
+
+class RemoteBells(Bells):
+    def __init__(self, remote: Remote) -> None:
+        super().__init__(remote.site.root, min(BELL_INTERVAL, remote.site.poll_interval))
+        self._link = remote.link
+
+    def path(self, name: str) -> Path:
+        return self._folder / name
+
+    async def _take(self, names: Collection[str]) -> Collection[str]:
+        folder = quote(str(self._folder))
+        script = f"""mkdir -p {folder} && cd {folder} && ls >/dev/null || exit
+            for name in {shlex.join(names)}; do [ -e $name ] && rm -f $name && echo $name; done; true"""
+        return (await self._link.output(script)).decode().split()
+
+    def _clear(self, name: str) -> None:
+        """A bell that nobody took goes when the job's folder is tidied."""
