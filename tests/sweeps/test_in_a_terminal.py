@@ -53,7 +53,9 @@ def test_the_same_command_resumes_after_kill_9_and_starts_no_run_twice(shell):
     command = ["--slots", "2", "--time", "2m", "--data", gate, "--grid", "n=1,2,3", "--", job]
 
     def starts():
-        return sorted(line for file in shell.top.glob("state/**/starts") for line in file.read_text().split())
+        return sorted(
+            line for file in shell.top.glob("state/labhand/*/work/*/starts") for line in file.read_text().split()
+        )
 
     with subprocess.Popen([toy.LABHAND, "run", *command], cwd=shell.folder, env=shell.variables) as first:
         try:
