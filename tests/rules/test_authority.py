@@ -96,7 +96,7 @@ def test_a_never_forbids_what_matches_all_that_it_names(rule, asked, forbidden):
 
 def test_an_approval_covers_one_brief_and_is_asked_again_only_if_it_was_used():
     approved = authority.brief_hash(ask().brief)
-    cards = {"1-9": [Card(comment=1, brief=approved, approved_by="pi")]}
+    cards = {"1-9": [Card(comment=1, digest="", brief=approved, approved_by="pi")]}
     assert [authority.approver(ask(hours), ledger(cards=cards)) for hours in (10, 11)] == ["pi", None]
 
     def earlier(failed):

@@ -85,7 +85,7 @@ def _sites(lab: "Lab", shift: str | None) -> "list[Site]":
         sites := [site for name, site in lab.clusters.items() if name == shift or not (shift or name in lab.runners)]
     ):
         raise _refused("clusters", "every cluster has a runner, so shifts do the work. Add a cluster that has none.")
-    if far := next((site for site in sites if site.ssh), None):
+    if far := next((site for site in lab.clusters.values() if site.ssh), None):
         why = "serve cannot use a cluster over SSH, since its journal and lease must lie on the cluster's storage."
         raise _refused(f"clusters/{far.name}.yaml", f"{why} Remove `ssh` and serve on the login node, or use `run`.")
     return sites

@@ -48,6 +48,9 @@ def tour_accounts(hub, rest):
     assert rest.repos.create_in_org("lab", name="control", private=True, auto_init=True).parsed_data.private
     assert rest.repos.add_collaborator(*HERE, "rita", permission="pull").parsed_data.permissions == "read"
     rest.teams.add_or_update_repo_permissions_in_org("lab", "ml", *HERE, permission="push")
+    assert rest.repos.list_teams(*HERE).parsed_data[0].slug == "ml"
+    assert rest.repos.list_invitations(*HERE).parsed_data[0].invitee.login == "rita"
+    assert rest.git.list_matching_refs(*HERE, "heads/ma").parsed_data[0].ref == "refs/heads/main"
     media = {"Accept": "application/vnd.github.v3.repository+json"}
     assert rest.teams.check_permissions_for_repo_in_org("lab", "ml", *HERE, headers=media).parsed_data.permissions.push
 

@@ -1,22 +1,31 @@
 """Who has been given a role in a repository, or invited to one; and refs by their start."""
 
 from .. import access
-from . import account_shapes, git_shapes
+from . import git_shapes
 from .listing import page
 from .refs import refs_of
 from .routing import route
+from .sharing import invitation
 
 
 @route("GET /repos/{repo}/teams")
 def list_teams(request, repo):
     access.require_privilege(request, repo, "administration", "admin")
-    return page(request, sorted(repo.teams), lambda team: {"slug": team.partition("/")[2]})
+    return page(request, sorted(repo.teams), lambda name: team(repo, name))
+
+
+def team(repo, name):
+    organization, _, slug = name.partition("/")
+    id, url = list(repo.world.teams).index(name) + 1, f"{repo.world.url}/orgs/{organization}/teams/{slug}"
+    names = {"id": id, "node_id": f"Team_{id}", "name": slug, "slug": slug, "description": None, "parent": None}
+    urls = {"url": url, "html_url": url, "members_url": url + "/members{/member}", "repositories_url": f"{url}/repos"}
+    return names | urls | {"type": "organization", "permission": repo.teams[name]}
 
 
 @route("GET /repos/{repo}/invitations")
 def list_invitations(request, repo):
     access.require_privilege(request, repo, "administration", "admin")
-    return page(request, sorted(repo.invitations), lambda login: {"invitee": account_shapes.user(repo.world, login)})
+    return page(request, sorted(repo.invitations), lambda login: invitation(repo, login, request.actor.login))
 
 
 @route("GET /repos/{repo}/git/matching-refs/{ref}", reads="contents")

@@ -17,19 +17,23 @@ def add_collaborator(request, repo, login):
     if login in repo.collaborators or world.role_in(repo.owner, login):
         repo.collaborators[login] = role
         return Reply(204)
-    repo.invitations[login], id = role, next(world.ids)
-    invitation = {
+    repo.invitations[login] = role
+    return json_reply(invitation(repo, login, request.actor.login), 201)
+
+
+def invitation(repo, login, inviter):
+    world, role, id = repo.world, repo.invitations[login], list(repo.invitations).index(login) + 1
+    return {
         "id": id,
         "node_id": f"Invitation_{id}",
         "repository": account_shapes.repository(repo),
         "invitee": account_shapes.user(world, login),
-        "inviter": account_shapes.user(world, request.actor.login),
+        "inviter": account_shapes.user(world, inviter),
         "permissions": role,
         "created_at": timestamp(world.now()),
         "url": f"{world.url}/user/repository_invitations/{id}",
         "html_url": f"{WEB_URL}/{repo.full_name}/invitations",
     }
-    return json_reply(invitation, 201)
 
 
 @route("PUT /orgs/{org}/teams/{slug}/repos/{owner}/{name}")
