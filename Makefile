@@ -28,7 +28,7 @@ test-gpu: .venv/installed-dev
 	$(BIN)/pytest -m gpu
 
 bench: .venv/installed-dev actions-tools
-	.ci/with-testbed $(BIN)/python -m benchmarks
+	.ci/with-testbed sh -c 'SLURM_CONF=$${SLURM_CONF:-$$LABHAND_TESTBED/etc/slurm.conf} $(BIN)/python -m benchmarks'
 
 # Keeps the pins that still fit. To move them all, delete constraints.txt first.
 constraints:
