@@ -174,7 +174,7 @@ class Branches:
             return {}
         if head and (not there or there.seq < branch.pushed):
             push.foreign = head
-        if not there or mirror.tree(head) != push.tree:
+        if not there or there.seq < push.seq or mirror.tree(head) != push.tree:
             position = Position(campaign.opened.id, push.seq)
             push.commit = updates[ref] = mirror.sign(ref, push.tree, [head] if head else [], position)
         if keeper := mirror.keep_reachable(push.tested, heads.get(tested)):
