@@ -38,7 +38,7 @@ def run(
 ) -> Campaign:
     """Starts or resumes the brief's campaign, and returns it once it has ended or paused."""
     reading = local_brief.read(brief, lab, text)
-    if not records.load(state.record):
+    if not state.record.exists():
         _refuse_problems(brief, reading, state, lab)  # before anything is written
     state.create()
     lease = Lease(state.path)
