@@ -75,6 +75,9 @@ class HypothesisReviewed(Value):
     turn: str | None = None  # None if no critic could be paid for
 
 
+CommitmentEvent = TestRegistered | TestJudged | HypothesisCommitted | HypothesisArgued | HypothesisReviewed
+
+
 @dataclass
 class RegisteredTest:
     registered: TestRegistered
