@@ -16,7 +16,7 @@ from labhand.record import events, fold
 from labhand.record.ideas import IdeaSuggested, QueueRanked
 from labhand.record.tuning import SpaceExhausted, TuningRequested
 from labhand.record.values import BASELINE, Account, Origin, Receipt
-from labhand.rules import budget, certification, early_stops, pilots, riding, runs, sizing, tuning
+from labhand.rules import budget, certification, early_stops, pilots, pruning, riding, runs, sizing, tuning
 from tests import toy
 
 SEARCH, SOLO, TASK = toy.SEARCH, toy.OPTIMIZE, toy.TASK
@@ -145,6 +145,9 @@ class Simulation:
         while True:
             while step := kinds.next_step(campaign, self.now, self.rng):
                 self.emit(step)
+            if pruning.awaits_removals(campaign):
+                self._prepare_removals()
+                continue
             if campaign.ended:
                 return campaign
             self._advance()
@@ -239,6 +242,20 @@ class Simulation:
             self.emit(
                 events.CandidateRebased(candidate=candidate.id, commit=f"{head.commit}+{candidate.id}", parent=head.id)
             )
+
+    def _prepare_removals(self):
+        head, without = self.campaign.candidates[self.campaign.head], {}
+        kept = self.campaign.lineage(head)
+        for at, gone in enumerate(kept):
+            commit, held, rebased = self.campaign.candidates[gone.parent].commit, gone.holds - {gone.id}, {}
+            for later in kept[at + 1 :]:
+                if not self.world.merges(number(later.id), set(map(number, held))):
+                    break
+                commit = rebased[later.id] = f"{commit}+{later.id}"
+                held |= {later.id}
+            else:
+                without[gone.id] = events.Removal(commit=commit, rebased=rebased)
+        self.emit(events.RemovalsPrepared(commit=head.commit, without=without))
 
     def _end(self, run, admission, status):
         if run.admission is not admission:

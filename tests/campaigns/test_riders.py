@@ -56,6 +56,39 @@ def test_two_changes_from_one_head_are_run_together_and_published_as_a_commit_ea
     assert blended and all({"gains/a", "gains/b"} <= set(code.files(run.spec.commit)) for run in blended)
 
 
+def test_changes_that_add_nothing_are_not_published(bench):
+    train = """\
+import glob, json
+gains = {name: float(open(name).read()) for name in glob.glob("gains/*")}
+json.dump({"loss": -max(gains.values(), default=0)}, open("results.json", "w"))
+"""
+    edits = {"Add small": "echo 1 >gains/small", "Add fair": "echo 2 >gains/fair", "Add large": "echo 3 >gains/large"}
+    edits["Add large"] += "; rm gains/fair"
+
+    def one_by_one(turn):
+        if is_critic(turn):
+            yield call("verdict", accept=True, reasons="It is earned.")
+        elif edits:
+            title = next(iter(edits))
+            yield call("shell", command=f"mkdir -p gains; {edits.pop(title)}")
+            yield call("run", candidate=candidate_in((yield call("propose", title=title, rationale="It helps."))))
+        else:
+            yield call("finish", summary="No more.")
+
+    brief = toy.brief(toy.OPTIMIZE, metric="{name: loss, goal: minimize, noise: none}")
+    status = bench.run(one_by_one, brief, {"train.py": train})
+
+    campaign, code = bench.campaign, Code(bench.state / "code.git")
+    assert (status["verdict"], status["metric"]["gain"]) == ("improved", 3)
+    assert code.text("log", "--format=%s", campaign.result.commit).split("\n") == ["Add large", "Baseline"]
+    assert [file.name for file in (bench.applied(status) / "gains").iterdir()] == ["large"]
+    assert [campaign.candidates[name].reason.removeprefix("it was kept, but ") for name in ("c1", "c2")] == [
+        "the other changes did as well without it, in r6",
+        "the code is the same without it",
+    ]
+    assert labhand("verify", bench.state).returncode == 0
+
+
 def test_a_run_whose_curve_trails_is_stopped(bench):
     brief = toy.brief(toy.OPTIMIZE, budget="{runs: 1000, cpu_hours: 0.2}", resources="{time: 2m}")
 

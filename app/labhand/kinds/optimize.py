@@ -1,4 +1,4 @@
-"""`kind: optimize`: measure the baseline, explore, then certify the best candidate."""
+"""`kind: optimize`: measure the baseline, explore, then prune and certify the best candidate."""
 
 from random import Random
 from statistics import mean
@@ -15,6 +15,7 @@ from labhand.rules import (
     early_stops,
     pilots,
     promotion,
+    pruning,
     riding,
     runs,
     tuning,
@@ -117,8 +118,14 @@ def _target_met(campaign: Campaign) -> str | None:
 
 def _plan(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
     assert campaign.closed
+    has_time = now + budget.time_to_certify(campaign) < campaign.deadline
     if campaign.open_runs:
-        return runs.cancel_open_runs(campaign)
+        is_pruning = has_time and all(run.purpose == "ablation" for run in campaign.open_runs.values())
+        return None if is_pruning else runs.cancel_open_runs(campaign)
+    if has_time and pruning.awaits_removals(campaign):
+        return None
+    if has_time and (step := pruning.next_step(campaign, now)):
+        return step
     if campaign.head == BASELINE:
         reason = f"No candidate was kept, so there was nothing to certify. Exploring ended as {campaign.closed.reason}."
     elif pairs := budget.affordable_pairs(campaign, campaign.candidates[campaign.head], now):

@@ -77,7 +77,7 @@ class Run:
 
     @property
     def is_compared(self) -> bool:
-        return self.purpose in ("baseline", "pilot", "trial", "screen", "certify", "test")
+        return self.purpose in ("baseline", "pilot", "trial", "screen", "ablation", "certify", "test")
 
     @property
     def complete(self) -> bool:
@@ -235,6 +235,8 @@ class Campaign:
     pause: events.Paused | None = None
     paused_at: float = 0
     closed: events.ExplorationClosed | None = None
+    removals: events.RemovalsPrepared | None = None
+    pruned: list[str] = field(default_factory=list)  # kept changes that turned out to add nothing
     certification: events.CertificationPlanned | None = None
     certification_runs: list[Run] = field(default_factory=list)
     certifications: int = 0

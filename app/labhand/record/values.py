@@ -8,7 +8,9 @@ from pydantic import BaseModel, ConfigDict
 from labhand.brief.model import Resources
 
 Role = Literal["lead", "analyst", "implementer", "critic", "reporter"]
-Purpose = Literal["baseline", "pilot", "trial", "screen", "certify", "smoke", "task", "check", "sweep", "test", "probe"]
+Purpose = Literal[
+    "baseline", "pilot", "trial", "screen", "ablation", "certify", "smoke", "task", "check", "sweep", "test", "probe"
+]
 Standing = Literal["proposed", "screening", "doubtful", "passed", "accepted", "dropped"]
 Verdict = Literal[
     "improved", "not-confirmed",  # of an optimization

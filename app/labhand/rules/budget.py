@@ -74,12 +74,13 @@ def may_spend(campaign: Campaign, role: Role) -> bool:
 
 
 def reserve(campaign: Campaign) -> Reserve:
-    """What a new idea must leave: the run of a task's checks, or a certification and some runs for the doubtful."""
+    """What a new idea must leave: the run of a task's checks, or a certification, the doubtful's runs and ablations."""
     if not campaign.brief.metric:
         return Reserve(1, campaign.opened.longest_hold) if campaign.brief.checks else Reserve()
     kept, usual = to_certify(campaign), pace.of(campaign, campaign.candidates[campaign.head])
-    runs = sizing.settling_runs(len(campaign.doubtful), _runs_bought(campaign, usual))
-    rounds = math.ceil(runs / campaign.opened.slots)
+    bought = _runs_bought(campaign, usual)
+    settling, ablations = sizing.settling_runs(len(campaign.doubtful), bought), _ablations(campaign, bought)
+    runs, rounds = settling + ablations, math.ceil(settling / campaign.opened.slots) + ablations
     return Reserve(
         kept.runs + runs, kept.held + runs * usual.hold / pace.HEADROOM, kept.seconds + rounds * usual.turnaround
     )
@@ -135,6 +136,14 @@ def planned_pairs(campaign: Campaign) -> int:
 
 def _planned_pairs(campaign: Campaign, usual: pace.Pace) -> int:
     return sizing.pairs(campaign.metric, _runs_bought(campaign, usual))
+
+
+def _ablations(campaign: Campaign, bought: int) -> int:
+    """Without noise, one run tells of any change. With it, only one whose estimate has gone is worth an idea's run."""
+    suspects = [one for one in campaign.lineage(campaign.candidates[campaign.head])[:-1] if not one.promoted_by]
+    if campaign.metric.noise != "none":
+        suspects = [one for one in suspects if (share := estimates.of_kept(campaign, one)) and share.gain <= 0]
+    return sizing.ablations(len(suspects), bought)
 
 
 def _kept_pairs(campaign: Campaign, usual: pace.Pace) -> int:

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from labhand.record.state import Campaign, Run
+from labhand.record.state import Campaign, Candidate, Run
+from labhand.record.values import Share
 from labhand.rules import comparison
 
 WINDOW = 120  # runs; older ones were of a head that has since changed
@@ -56,6 +57,13 @@ def of_head(campaign: Campaign) -> float:
     """The head's gain over the baseline. It was selected on these runs, so it errs high."""
     found, holds = of(campaign), campaign.candidates[campaign.head].holds
     return fmean(found.expected(holds, seed) for seed in found.levels) if holds else 0
+
+
+def of_kept(campaign: Campaign, change: Candidate) -> Share | None:
+    """As it is now, or as when it was kept if that is surer: the runs without it leave the window."""
+    found = of(campaign)
+    now = Share(gain=found.effects[change.id], error=found.errors[change.id]) if change.id in found.effects else None
+    return min(filter(None, (now, change.share)), key=lambda share: share.error, default=None)
 
 
 def _remembered(campaign: Campaign, key: str, runs: list[Run], baseline: list[Run]) -> Estimates:

@@ -6,7 +6,7 @@ from labhand.record.values import Purpose, Receipt, RunSpec
 from labhand.rules import budget
 
 WITHDRAWN = "it was withdrawn before it started"
-_EXPLORING = ("pilot", "trial", "screen", "smoke", "task", "probe")
+_EXPLORING = ("pilot", "trial", "screen", "ablation", "smoke", "task", "probe")
 
 
 def spec(

@@ -47,3 +47,7 @@ def smallest_gain(pairs: int) -> float:
 
 def settling_runs(doubtful: int, runs: int) -> int:
     return min(doubtful, max(runs, 0) // 40)
+
+
+def ablations(suspects: int, runs: int) -> int:
+    return min(suspects, max(runs, 0) // 10)

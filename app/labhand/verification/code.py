@@ -22,6 +22,10 @@ class Commits:
                 self._baselines[event.candidate] = campaign.baseline.commit
             case events.Reopened() if campaign.published and event.start != campaign.published.candidate:
                 self._baselines[event.start] = event.baseline
+            case events.RunRequested(purpose="ablation"):
+                removal = campaign.removals and campaign.removals.without.get(event.candidate)
+                if not removal or event.spec.commit != removal.commit:
+                    yield f"{event.run} tested {event.spec.commit[:12]}, which is not the head less {event.candidate}"
             case events.RunRequested() if event.spec.commit != (commit := campaign.candidates[event.candidate].commit):
                 yield f"{event.run} tested {event.spec.commit[:12]}, but {event.candidate} is {commit[:12]}"
 

@@ -35,6 +35,8 @@ def share(campaign: Campaign, change: Candidate) -> str:
     """What one of several changes seemed to add. A lone change's share is the certified gain."""
     if not (change.share and campaign.result and len(campaign.lineage(campaign.result)) > 1):
         return ""
+    if any(run.holds.intersection(campaign.pruned) for run in change.screens):  # then it was estimated for other code
+        return ""
     return render("account/share.txt", share=change.share, metric=campaign.metric).strip()
 
 

@@ -40,7 +40,7 @@ def progress(campaign: Campaign, link: Callable[[str], str]) -> str:
     clamp = min if metric.goal == "minimize" else max
     groups = {
         ("baseline", GREY): [run for run in runs if run.candidate == BASELINE],
-        ("trials", BLUE): [run for run in runs if run.purpose in ("screen", "trial")],
+        ("trials", BLUE): [run for run in runs if run.purpose in ("screen", "trial", "ablation")],
         ("certification", GREEN): [run for run in runs if run.purpose == "certify" and run.candidate != BASELINE],
     }
     for (label, colour), group in groups.items():

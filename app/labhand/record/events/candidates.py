@@ -67,6 +67,35 @@ class CandidateRebased(Value):
     parent: str
 
 
+class Removal(Value):
+    """The head without one of its changes."""
+
+    commit: str
+    rebased: dict[str, str]  # the commits of the later changes, oldest first
+    is_same_code: bool = False  # later changes left nothing of it
+
+
+class RemovalsPrepared(Value):
+    type: Literal["removals-prepared"] = "removals-prepared"
+    commit: str  # the head's
+    without: dict[str, Removal]  # by each change that git can take out
+
+
+class CandidatePruned(Value):
+    """A kept change leaves the head, which becomes what was prepared for that."""
+
+    type: Literal["candidate-pruned"] = "candidate-pruned"
+    candidate: str
+    reason: str
+
+
 CandidateEvent = (
-    TrialWanted | CandidateProposed | CandidateJudged | CandidateVetoed | CandidatePromoted | CandidateRebased
+    TrialWanted
+    | CandidateProposed
+    | CandidateJudged
+    | CandidateVetoed
+    | CandidatePromoted
+    | CandidateRebased
+    | RemovalsPrepared
+    | CandidatePruned
 )

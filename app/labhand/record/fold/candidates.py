@@ -85,3 +85,21 @@ def _(event: events.CandidateRebased, campaign: Campaign) -> None:
     campaign.commits.append(candidate.commit)
     candidate.commit, candidate.parent = event.commit, event.parent
     candidate.holds = campaign.candidates[event.parent].holds | {candidate.id}
+
+
+@note.register
+def _(event: events.RemovalsPrepared, campaign: Campaign) -> None:
+    campaign.removals = event
+    campaign.commits += [removal.commit for removal in event.without.values()]
+
+
+@note.register
+def _(event: events.CandidatePruned, campaign: Campaign) -> None:
+    parent = campaign.candidates[event.candidate].parent
+    assert campaign.removals and parent
+    for name, commit in campaign.removals.without[event.candidate].rebased.items():
+        note(events.CandidateRebased(candidate=name, commit=commit, parent=parent), campaign)
+        parent = name
+    campaign.head, campaign.removals = parent, None
+    campaign.pruned.append(event.candidate)
+    note(events.CandidateJudged(candidate=event.candidate, standing="dropped", reason=event.reason), campaign)

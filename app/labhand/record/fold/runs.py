@@ -22,6 +22,8 @@ def _(event: events.RunRequested, campaign: Campaign) -> None:
         campaign.ideas[idea].candidate = candidate
     if run.purpose == "certify":
         campaign.certification_runs.append(run)
+    elif run.purpose == "ablation":
+        run.holds = campaign.candidates[campaign.head].holds - {candidate.id}
     elif run.purpose == "trial" and campaign.tuning:
         campaign.tuning.runs[candidate.id] = run
     elif run.serves:
