@@ -1,7 +1,8 @@
-"""`solo` beside `team` at equal budget: the real coordinator, scripted 2-second turns, 10-second jobs and 8 slots."""
+"""The crews at equal budget: the real coordinator, scripted 2-second turns, 10-second jobs and 8 slots."""
 
 import itertools
 import json
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -13,11 +14,18 @@ from tests.standins.model import call
 
 SLOTS, RUNS, JOB = 8, 100, 10
 
-# Each file in ideas/ is one change, and every tenth takes 1 off the loss.
+DIRECTIONS = "ABC"
+# Whether a direction's n-th idea gains. Taking the directions in turn gives one gain in nine ideas in both worlds.
+WORLDS = {
+    "even": lambda direction, n: n % 9 == 2 + 3 * DIRECTIONS.index(direction),
+    "uneven": lambda direction, n: direction == "C" and n % 3 == 2,
+}
+
+# Each file in ideas/ is one change, and those whose names end in g take 1 off the loss.
 TRAIN = f"""\
 sleep {JOB}
 noise=$(( (LABHAND_SEED + $(ls ideas | cksum | cut -d' ' -f1)) % 100 ))
-echo "{{\\"loss\\": $(( 10000 - 1000 * $(ls ideas | grep -c '0$') + noise ))e-3}}" > "$LABHAND_OUT/results.json"
+echo "{{\\"loss\\": $(( 10000 - 1000 * $(ls ideas | grep -c 'g$') + noise ))e-3}}" > "$LABHAND_OUT/results.json"
 """
 
 
@@ -40,14 +48,29 @@ def solo(ideas, think):
     return script
 
 
-def measure(crew, turn_seconds):
-    ideas = (f"Try idea {number}" for number in itertools.count(1))
+def ideas_in(directions, gains):
+    return (f"Try idea {one}{n}{'g' * gains(one, n)}" for n in itertools.count() for one in directions)
+
+
+def islands(gains, think):
+    teams = {one: team(ideas_in(one, gains), implement, think, at_once=4) for one in DIRECTIONS}
+
+    def script(turn):
+        island = re.search(r"^## Your island, (\w)", turn.prompt, re.MULTILINE)
+        yield from teams[island[1] if island else "A"](turn)
+
+    return script
+
+
+def measure(crew, gains, turn_seconds):
+    ideas = ideas_in(DIRECTIONS, gains)
 
     def think():
         time.sleep(turn_seconds)
 
-    script = team(ideas, implement, think) if crew == "team" else solo(ideas, think)
+    script = {"solo": solo(ideas, think), "team": team(ideas, implement, think), "islands": islands(gains, think)}[crew]
     settings = {"crew": crew, "run": "sh train.sh", "slots": SLOTS, "budget": f"{{runs: {RUNS}}}"}
+    settings["directions"] = str(list(DIRECTIONS)) if crew == "islands" else None
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         status = bench.run(script, toy.brief(toy.OPTIMIZE, **settings), {"train.sh": TRAIN, "ideas/none": ""})
@@ -64,14 +87,15 @@ def measure(crew, turn_seconds):
         "ideas": len(starts),
         "turns": len(turns),
         "turns that did nothing": sum(not turn.acted for turn in turns),
+        "islands retired": [one.id for one in campaign.islands if one.retired],
         "model requests": len(bench.model.requests),
         "certified gain": round(status["metric"]["gain"], 1) if status["verdict"] == "improved" else 0,
     }
 
 
 def main():
-    for crew in ("team", "solo"):
-        print(f"{crew}:", json.dumps(measure(crew, turn_seconds=2)), flush=True)
+    for (world, gains), crew in itertools.product(WORLDS.items(), ("islands", "team", "solo")):
+        print(f"{world}, {crew}:", json.dumps(measure(crew, gains, turn_seconds=2)), flush=True)
 
 
 if __name__ == "__main__":

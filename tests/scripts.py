@@ -30,8 +30,8 @@ def try_config(title="Move x", rationale="It is nearer the minimum.", **config):
     return (yield call("run", candidate=candidate_in(proposed)))
 
 
-def team(ideas, implement, think=lambda: None):
-    """An analyst who suggests `ideas` ten at a time, a lead who keeps their order, and a critic who accepts."""
+def team(ideas, implement, think=lambda: None, at_once=10):
+    """An analyst who suggests `ideas` several at a time, a lead who keeps their order, and a critic who accepts."""
     ideas = iter(ideas)
 
     def script(turn):
@@ -41,7 +41,7 @@ def team(ideas, implement, think=lambda: None):
         elif "rank" in turn.tools:
             yield call("rank", order=re.findall(r"^- (i\d+), (?:queued|suggested)", turn.prompt, re.MULTILINE))
         elif "suggest" in turn.tools:
-            for title in islice(ideas, 10):
+            for title in islice(ideas, at_once):
                 yield call("suggest", title=title, rationale="It may be nearer the minimum.")
         elif given := re.search(r"^## Your idea, i\d+: (.*)", turn.prompt, re.MULTILINE):
             yield from implement(given[1])

@@ -20,7 +20,7 @@ from labhand.rules import budget, certification, early_stops, pilots, pruning, r
 from tests import toy
 
 SEARCH, SOLO, TASK = toy.SEARCH, toy.OPTIMIZE, toy.TASK
-TEAM = SOLO | {"crew": "team"}
+TEAM, ISLANDS = SOLO | {"crew": "team"}, SOLO | {"directions": "[one way, another]"}
 PAIR_NOISE = 2**0.5  # of a world's default noise
 TURN_TOKENS = 1000
 LONGEST_IDLE = 10  # seconds with nothing under way; longer than any back-off
@@ -65,7 +65,9 @@ def suggesting(simulation, turn, count=3):
 
 
 def ranking(simulation, turn):
-    simulation.emit(QueueRanked(turn=turn.id, order=[one.id for one in reversed(simulation.campaign.queue)]))
+    simulation.emit(
+        QueueRanked(turn=turn.id, order=[one.id for one in reversed(simulation.campaign.teams[turn.island].queue)])
+    )
 
 
 def accepting(simulation, turn, standing="accepted"):

@@ -11,7 +11,7 @@ def search(space="{a: {low: 1, high: 2}}", rest="file: a.json"):
 def test_every_problem_comes_at_once_in_the_order_of_lines():
     reading = parse(
         "---\nkind: optimize\nmetric: {name: a, goal: minimize, target: low}\nheld_out: test.csv\n"
-        "resources:\n  mem: 8\n  gpu_typ: a100\n  cpus: 4\ncrew: islands\nbudget: {usd: 5}\n---\n"
+        "resources:\n  mem: 8\n  gpu_typ: a100\n  cpus: 4\ncrew: archipelago\nbudget: {usd: 5}\n---\n"
     )
     assert [(problem.line, problem.key) for problem in reading.problems] == [
         (2, "run"),
@@ -107,14 +107,12 @@ def test_one_mistake_gives_one_problem(keys, key, says):
     assert says in problem.message
 
 
-@pytest.mark.parametrize(
-    "keys",
-    [
-        {"crew": "islands"},
-        {"resources": "{disk: 2}"},
-    ],
-    ids=str,
-)
-def test_what_is_only_planned_is_refused(keys):
-    [problem] = parse(text_with(**keys)).problems
-    assert "not in this release" in problem.message
+def test_a_limit_on_disk_is_refused():
+    [problem] = parse(text_with(resources="{disk: 2}")).problems
+    assert "cannot limit a run's disk" in problem.message
+
+
+@pytest.mark.parametrize("directions", ["[one]", "[same, Same]", "one, two", str(list("abcdefghi"))])
+def test_islands_need_a_few_different_directions(directions):
+    [problem] = parse(text_with(directions=directions)).problems
+    assert "2 to 8 different directions" in problem.message

@@ -38,7 +38,9 @@ def test_one_idea_needs_no_lead_and_a_dry_analyst_waits_for_its_result():
 
 def test_an_analyst_whose_ideas_the_lead_drops_is_not_asked_for_ever():
     def dropping(simulation, turn):
-        simulation.emit(QueueRanked(turn=turn.id, order=(), dropped=[one.id for one in simulation.campaign.queue]))
+        simulation.emit(
+            QueueRanked(turn=turn.id, order=(), dropped=[one.id for one in simulation.campaign.teams[""].queue])
+        )
 
     assert roles(simulate(TEAM, world({}, lead=dropping), **HOURS)) == "alr"
 

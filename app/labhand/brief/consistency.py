@@ -14,7 +14,7 @@ _OPTIMIZE_NEEDS = {
     "run": "an optimization needs the command to run, such as: python train.py --seed $LABHAND_SEED",
 }
 _KINDS_WITH = {
-    **dict.fromkeys(("metric", "guard", "search", "pilot", "final_split"), ("optimize",)),
+    **dict.fromkeys(("metric", "guard", "search", "pilot", "final_split", "directions"), ("optimize",)),
     **dict.fromkeys(("score", "held_out"), ("optimize", "investigate", "falsify", "sweep")),
     **dict.fromkeys(("test", "instruments"), ("investigate", "falsify")),
     "methods_review": ("falsify",),
@@ -62,16 +62,18 @@ def _check_kind(settings: Settings, document: Document) -> None:
     if settings.crew == "none":
         document.report("crew", "only a sweep runs without a crew. Remove this, or write kind: sweep.")
     if settings.kind == "optimize":
-        if settings.crew == "team" and settings.metric and settings.metric.noise == "none":
+        if settings.crew in ("team", "islands") and settings.metric and settings.metric.noise == "none":
             document.report("crew", "under noise: none changes are not merged, so a team's would be lost. Use solo.")
+        if settings.directions and settings.crew != "islands" and not document.is_faulty("crew"):
+            document.report("directions", "only islands have these. Write crew: islands, or remove this key.")
         for key, message in _OPTIMIZE_NEEDS.items():
             if not document.given(key):
                 document.report(key, message)
         return
     if settings.test and not document.is_faulty("test") and settings.kind != "task":
         _check_test(settings, settings.test, document)
-    if settings.crew in ("search", "team") and document.given("crew"):
-        document.report("crew", f"a {settings.crew} needs a metric to improve. Remove this, or write kind: optimize.")
+    if settings.crew in ("search", "team", "islands") and document.given("crew"):
+        document.report("crew", "this crew needs a metric to improve. Remove this, or write kind: optimize.")
 
 
 def _check_test(settings: Settings, test: Test, document: Document) -> None:
@@ -126,7 +128,7 @@ def _check_search(settings: Settings, document: Document) -> None:
             document.report("search", "crew: search needs this key, with a space and either file or args.")
         return
     if settings.uses_model and document.given("crew"):
-        document.report("crew", f"a {settings.crew} crew would ignore search. Write crew: search, or remove search.")
+        document.report("crew", f"crew: {settings.crew} would ignore search. Write crew: search, or remove search.")
     if not isinstance(document.get("search"), dict) or settings.kind != "optimize":
         return
     if document.given("search.file") and document.given("search.args"):

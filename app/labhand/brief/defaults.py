@@ -21,7 +21,7 @@ def fill_defaults(typed: Settings, lab: BudgetDefaults) -> Settings:
         shares = (seconds / MIN_RUNS_AT_DEFAULT_TIME for seconds in seconds_bought(budget, resources).values())
         time = min(max(1, math.floor(min(resources.time, *shares))), budget.deadline)
         resources = resources.model_copy(update={"time": float(time)})
-    crew = "search" if typed.search else "solo"
+    crew = "search" if typed.search else "islands" if typed.directions else "solo"
     if typed.kind == "sweep":
         crew, budget = "none", _sweep_budget(typed, resources, budget)
     if "crew" in typed.model_fields_set:

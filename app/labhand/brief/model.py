@@ -57,11 +57,12 @@ __all__ = [
 ]
 
 Kind = Literal["optimize", "investigate", "task", "falsify", "sweep"]
-Crew = Literal["solo", "team", "search", "none"]
+Crew = Literal["solo", "team", "islands", "search", "none"]
 Goal = Literal["minimize", "maximize"]
 Noise = Literal["seed", "timing", "none"]
 
 HOUR = 3600.0
+MOST_ISLANDS, LONGEST_DIRECTION = 8, 500
 WALL_SECONDS = "wall_seconds"  # of a run's command, measured by labhand
 
 
@@ -181,6 +182,14 @@ def artifact_name(name: str) -> str:
     return name
 
 
+def different_directions(typed: tuple[str, ...]) -> tuple[str, ...]:
+    if typed and not 2 <= len({one.casefold() for one in typed}) == len(typed) <= MOST_ISLANDS:
+        raise ValueError(f"give a list of 2 to {MOST_ISLANDS} different directions, as in [the optimizer, the data].")
+    if any(len(one) > LONGEST_DIRECTION for one in typed):
+        raise ValueError(f"say each direction in {LONGEST_DIRECTION} characters or fewer.")
+    return typed
+
+
 def _artifact_version(typed: str) -> str:
     name, at, version = typed.partition("@")
     if at and not re.fullmatch(r"[0-9a-f]{8,64}", version):
@@ -205,6 +214,9 @@ class Settings(Section):
 
     kind: Annotated[Kind, one_of(Kind, optimise="optimize")]
     crew: Annotated[Crew, one_of(Crew)] = "solo"
+    directions: Annotated[
+        tuple[Name, ...], ONE_OR_MORE, AfterValidator(different_directions)
+    ] = ()  # one for each island
     metric: Metric | None = None
     guard: Annotated[tuple[Guard, ...], ONE_OR_MORE] = ()
     run: Text | None = None

@@ -7,7 +7,6 @@ from labhand.brief.consistency import report_inconsistencies
 from labhand.brief.defaults import fill_defaults
 from labhand.brief.front_matter import FrontMatter, find_front_matter, first_heading
 from labhand.brief.model import Brief, BudgetDefaults, Settings
-from labhand.brief.unreleased import report_unreleased
 from labhand.reading.document import Document
 from labhand.reading.problems import Problem, Refused
 from labhand.reading.validation import validate
@@ -47,7 +46,8 @@ def load_keys(yaml: str, source: str, first_line: int) -> Document:
 
 
 def interpret(document: Document, prose: str, defaults: BudgetDefaults | None) -> Reading:
-    report_unreleased(document)
+    if "resources.disk" in document.lines:
+        document.report("resources.disk", "labhand cannot limit a run's disk. Remove this key.")
     if document.given("title"):
         document.report("title", "the title is the first heading of the text. Write it there, as `# Title`.")
     brief = None

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from labhand.crews import search, solo, team
+from labhand.crews import islands, search, solo, team
 from labhand.record import events
 from labhand.record.state import Campaign, Candidate
 from labhand.record.values import Role
@@ -24,4 +24,4 @@ class Crew(Protocol):
 
 
 # Of `none`, only the roles are ever asked for, and a search has none either.
-CREWS: dict[str, Crew] = {"search": search, "solo": solo, "team": team, "none": search}
+CREWS: dict[str, Crew] = {"search": search, "solo": solo, "team": team, "islands": islands, "none": search}

@@ -4,12 +4,13 @@ The critic works as for `solo`, and one implementer answers a pull request's rev
 """
 
 import math
+from functools import partial
 from itertools import islice
 
 from labhand.crews import solo
 from labhand.record import events
-from labhand.record.ideas import Idea
-from labhand.record.state import Campaign
+from labhand.record.ideas import Idea, Team
+from labhand.record.state import Campaign, Candidate
 from labhand.record.values import Role
 from labhand.rules import budget, turns
 
@@ -23,9 +24,7 @@ review = solo.review
 def work(campaign: Campaign, start: str, now: float) -> events.Event | None:
     if campaign.revision:
         return solo.work(campaign, start, now)
-    if why_done(campaign) or not budget.may_spend(campaign, "implementer"):
-        return None
-    return _lead(campaign, start, now) or _implementer(campaign, start, now) or _analyst(campaign, start, now)
+    return None if why_done(campaign) else next_turn(campaign, campaign.teams[""], campaign.opened.slots, start, now)
 
 
 def why_done(campaign: Campaign) -> str | None:
@@ -35,54 +34,65 @@ def why_done(campaign: Campaign) -> str | None:
         return "the lead finished"
     if campaign.empty_turns >= turns.MOST_EMPTY_TURNS * campaign.opened.slots:
         return f"the implementers ran nothing in {campaign.empty_turns} turns in a row"
-    has_work = campaign.queue or campaign.news or _is_busy(campaign) or _sent_back(campaign)
-    return "the analyst had no more ideas" if _is_dry(campaign) and not has_work else None
+    return "the analyst had no more ideas" if is_spent(campaign, campaign.teams[""]) else None
 
 
-def _lead(campaign: Campaign, start: str, now: float) -> events.Event | None:
-    """Woken for guidance, and for new ideas where there is more than one to choose from."""
-    has_choice = len(campaign.queue) > 1 and campaign.queue[-1].standing == "suggested"
-    if has_choice and campaign.setbacks["lead"]:  # those that it failed to rank go as they are
-        has_choice = campaign.turns[campaign.queue[-1].suggested_in].started > campaign.last_turn["lead"].started
-    is_due = campaign.new_guidance or (has_choice and not _playing(campaign, "analyst"))
-    return turns.wake(campaign, "lead", start, now) if is_due else None
-
-
-def _implementer(campaign: Campaign, start: str, now: float) -> events.Event | None:
-    """Half as many runs again as there are slots are kept ready, so that no slot waits for a model."""
-    working, slots = _playing(campaign, "implementer"), campaign.opened.slots
-    if campaign.tuning or working + len(campaign.open_runs) >= slots + math.ceil(slots / 2):
+def next_turn(campaign: Campaign, team: Team, slots: int, start: str, now: float) -> events.Event | None:
+    """`slots` is how many the team has to keep ideas ready for."""
+    if not budget.may_spend(campaign, "implementer"):
         return None
-    idea = _sent_back(campaign) or _next_in_queue(campaign)
-    if not idea or campaign.finished or budget.shortage(campaign, now, budget.reserve_beside(campaign, working)):
-        return None
-    return turns.wake(campaign, "implementer", start, now, idea=idea.id)
+    wake = partial(turns.wake, campaign, candidate=start, now=now, island=team.id)
+    if _needs_lead(campaign, team) and (step := wake("lead")):
+        return step
+    if (idea := _idea_to_try(campaign, team, now)) and (step := wake("implementer", idea=idea.id)):
+        return step
+    return wake("analyst") if len(team.queue) < slots and _needs_analyst(campaign, team, now) else None
 
 
-def _analyst(campaign: Campaign, start: str, now: float) -> events.Event | None:
-    """Woken before the queue is empty. One who had no idea waits until every result is in."""
-    if len(campaign.queue) >= campaign.opened.slots or _playing(campaign, "lead") or campaign.finished:
-        return None
-    if _is_dry(campaign) and (campaign.queue or _is_busy(campaign) or not campaign.news):
-        return None
-    promised = len(campaign.queue) + _playing(campaign, "implementer")
-    if budget.shortage(campaign, now, budget.reserve_beside(campaign, promised)):
-        return None
-    return turns.wake(campaign, "analyst", start, now)
-
-
-def _next_in_queue(campaign: Campaign) -> Idea | None:
-    """One that is not ranked goes only if there is no other, or the lead's turn has failed."""
-    if not campaign.queue:
-        return None
-    is_alone = len(campaign.queue) == 1 and not (_playing(campaign, "analyst") or _playing(campaign, "lead"))
-    return (
-        campaign.queue[0] if campaign.queue[0].standing == "queued" or is_alone or campaign.setbacks["lead"] else None
+def is_spent(campaign: Campaign, team: Team) -> bool:
+    """Its analyst has no idea, and nothing will come of the team's work to give it one."""
+    return _is_dry(team) and not (
+        team.queue or _has_news(campaign, team) or _is_busy(campaign, team) or _sent_back(team)
     )
 
 
-def _sent_back(campaign: Campaign) -> Idea | None:
-    return next(filter(_needs_another_try, islice(reversed(campaign.ideas.values()), RECENT_IDEAS)), None)
+def _needs_lead(campaign: Campaign, team: Team) -> bool:
+    """For guidance, and for new ideas where there is more than one to choose from."""
+    has_choice = len(team.queue) > 1 and team.queue[-1].standing == "suggested"
+    if has_choice and _lead_failed(team):  # those that it failed to rank go as they are
+        has_choice = campaign.turns[team.queue[-1].suggested_in].started > team.last_turn["lead"].started
+    return bool(turns.guidance_for(campaign, team.id)) or (has_choice and not _is_playing(team, "analyst"))
+
+
+def _idea_to_try(campaign: Campaign, team: Team, now: float) -> Idea | None:
+    """Half as many runs again as there are slots are kept ready, so that no slot waits for a model."""
+    working, slots = _implementers(campaign), campaign.opened.slots
+    if campaign.tuning or campaign.finished or working + len(campaign.open_runs) >= slots + math.ceil(slots / 2):
+        return None
+    idea = _sent_back(team) or _next_in_queue(team)
+    return idea if idea and not budget.shortage(campaign, now, budget.reserve_beside(campaign, working)) else None
+
+
+def _needs_analyst(campaign: Campaign, team: Team, now: float) -> bool:
+    """One who had no idea waits until every result is in."""
+    if _is_playing(team, "lead") or campaign.finished:
+        return False
+    if _is_dry(team) and (team.queue or _is_busy(campaign, team) or not _has_news(campaign, team)):
+        return False
+    promised = sum(len(one.queue) for one in campaign.teams.values() if not one.retired) + _implementers(campaign)
+    return not budget.shortage(campaign, now, budget.reserve_beside(campaign, promised))
+
+
+def _next_in_queue(team: Team) -> Idea | None:
+    """One that is not ranked goes only if there is no other, or the lead's turn has failed."""
+    if not team.queue:
+        return None
+    is_alone = len(team.queue) == 1 and not (_is_playing(team, "analyst") or _is_playing(team, "lead"))
+    return team.queue[0] if team.queue[0].standing == "queued" or is_alone or _lead_failed(team) else None
+
+
+def _sent_back(team: Team) -> Idea | None:
+    return next(filter(_needs_another_try, islice(reversed(team.taken), RECENT_IDEAS)), None)
 
 
 def _needs_another_try(idea: Idea) -> bool:
@@ -98,18 +108,42 @@ def _needs_another_try(idea: Idea) -> bool:
     return candidate.clashes or candidate.reviewed or any(one.status == "incomplete" for one in receipts)
 
 
-def _is_dry(campaign: Campaign) -> bool:
+def _lead_failed(team: Team) -> bool:
+    last = team.last_turn.get("lead")
+    return last is not None and last.ending not in (None, "interrupted") and not last.acted
+
+
+def _is_dry(team: Team) -> bool:
     """The analyst's last turn gave nothing, or nothing that the lead would have tried."""
-    last = campaign.last_turn.get("analyst")
+    last = team.last_turn.get("analyst")
     if not last or last.ending != "ended":
         return False
-    latest = islice(reversed(campaign.ideas.values()), RECENT_IDEAS)
+    latest = islice(reversed(team.ideas), RECENT_IDEAS)
     return all(idea.standing in ("dropped", "merged") for idea in latest if idea.suggested_in == last.id)
 
 
-def _is_busy(campaign: Campaign) -> bool:
-    return bool(campaign.open_runs or campaign.undecided or campaign.open_turns or campaign.tuning)
+def _has_news(campaign: Campaign, team: Team) -> bool:
+    """Since its analyst's last turn began. An island goes by its own ideas' runs."""
+    if not team.id:
+        return campaign.news
+    runs = (run for one in _recent_candidates(team) for run in (*one.pilots, *one.screens[:1]))
+    return any(run.since > team.last_turn["analyst"].started for run in runs)
 
 
-def _playing(campaign: Campaign, role: Role) -> int:
-    return sum(turn.role == role for turn in campaign.open_turns)
+def _is_busy(campaign: Campaign, team: Team) -> bool:
+    if not team.id:
+        return bool(campaign.open_runs or campaign.undecided or campaign.open_turns or campaign.tuning)
+    is_playing = any(turn.island == team.id for turn in campaign.open_turns)
+    return is_playing or bool(campaign.tuning) or any(one.id in campaign.undecided for one in _recent_candidates(team))
+
+
+def _recent_candidates(team: Team) -> list[Candidate]:
+    return [idea.candidate for idea in team.taken[-RECENT_IDEAS:] if idea.candidate]
+
+
+def _is_playing(team: Team, role: Role) -> bool:
+    return role in team.last_turn and team.last_turn[role].ended is None
+
+
+def _implementers(campaign: Campaign) -> int:
+    return sum(turn.role == "implementer" for turn in campaign.open_turns)

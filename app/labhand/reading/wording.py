@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-NOT_IN_THIS_RELEASE = "not in this release"
-
 
 def quoted(value: object) -> str:
     """What was typed, short enough for a one-line message."""

@@ -8,7 +8,7 @@ from typing import Any
 from labhand.brief.model import Brief, Metric
 from labhand.record import events
 from labhand.record.commitments import Hypothesis, RegisteredTest
-from labhand.record.ideas import Idea
+from labhand.record.ideas import Idea, Team
 from labhand.record.reruns import Rerun
 from labhand.record.tuning import Tuning
 from labhand.record.values import (
@@ -127,6 +127,7 @@ class Turn:
     started: float
     hypothesis: str = ""
     idea: str = ""
+    island: str = ""
     acted: bool = False  # asked for a run, finished, or gave a verdict
     ended: float | None = None
     ending: TurnEnding | None = None
@@ -144,6 +145,7 @@ class Guidance:
     comment: int
     author: str
     text: str
+    island: str = ""  # on whose sub-issue it was given
     given_in: str | None = None
 
 
@@ -220,7 +222,7 @@ class Campaign:
     empty_turns: int = 0  # the implementer's, in a row
     news: bool = False  # a result came in since the last turn began of whoever thinks of ideas
     ideas: dict[str, Idea] = field(default_factory=dict)
-    queue: list[Idea] = field(default_factory=list)  # those that wait: the ranked in order, then the newly suggested
+    teams: dict[str, Team] = field(default_factory=lambda: {"": Team()})
     findings: list[events.FindingPosted] = field(default_factory=list)
     finished: events.WorkFinished | None = None
     objections: dict[str, Objection] = field(default_factory=dict)
@@ -279,6 +281,10 @@ class Campaign:
     @property
     def open_turns(self) -> list[Turn]:
         return list(self.playing.values())
+
+    @property
+    def islands(self) -> list[Team]:
+        return [team for team in self.teams.values() if team.id]
 
     @property
     def new_guidance(self) -> list[Guidance]:

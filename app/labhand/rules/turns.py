@@ -4,7 +4,7 @@ import string
 from itertools import accumulate
 
 from labhand.record import events
-from labhand.record.state import Campaign
+from labhand.record.state import Campaign, Guidance
 from labhand.record.values import Role
 from labhand.rules import budget
 
@@ -23,10 +23,10 @@ def weight(text: str) -> int:
 
 
 def wake(
-    campaign: Campaign, role: Role, candidate: str, now: float, hypothesis: str = "", idea: str = ""
+    campaign: Campaign, role: Role, candidate: str, now: float, hypothesis: str = "", idea: str = "", island: str = ""
 ) -> events.Event | None:
-    """A role has one turn at a time, but for a team's implementers, who each have an idea."""
-    if not idea and any(turn.role == role for turn in campaign.open_turns):
+    """A role has one turn at a time on each island, but for a team's implementers, who each have an idea."""
+    if not idea and any(turn.role == role and turn.island == island for turn in campaign.open_turns):
         return None
     if setbacks := campaign.setbacks[role]:
         last = campaign.last_ended[role]
@@ -37,8 +37,8 @@ def wake(
             return events.Paused(reason=f"The {role}'s last {setbacks} turns failed: {detail}")
         if now < (last.ended or 0) + BACK_OFF**setbacks:
             return None
-    guidance = _guidance(campaign) if role in ("implementer", "lead") and not idea else ()
-    about = {"candidate": candidate, "hypothesis": hypothesis, "idea": idea}
+    guidance = _guidance(campaign, island) if role in ("implementer", "lead") and not idea else ()
+    about = {"candidate": candidate, "hypothesis": hypothesis, "idea": idea, "island": island}
     return events.TurnStarted(turn=f"t{len(campaign.turns) + 1}", role=role, guidance=guidance, **about)
 
 
@@ -56,9 +56,20 @@ def for_the_account(campaign: Campaign, now: float) -> events.Event | None:
     )
 
 
-def _guidance(campaign: Campaign) -> tuple[int, ...]:
+def guidance_for(campaign: Campaign, island: str) -> list[Guidance]:
+    """What no other turn has in hand, and is not meant for another island that can still hear it."""
+    in_hand = {comment for turn in campaign.open_turns for comment in turn.guidance}
+    return [
+        one
+        for one in campaign.new_guidance
+        if one.comment not in in_hand
+        and (one.island in ("", island) or campaign.teams[one.island].retired or campaign.revision)
+    ]
+
+
+def _guidance(campaign: Campaign, island: str) -> tuple[int, ...]:
     """As much as an assignment has room for. The rest wakes the next turn."""
-    waiting = campaign.new_guidance
+    waiting = guidance_for(campaign, island)
     sizes = accumulate(weight(f"- New, from {one.author}: {one.text}\n") for one in waiting)
     return tuple(
         one.comment for one, size in zip(waiting, sizes, strict=True) if size <= GUIDANCE_ROOM or one is waiting[0]

@@ -15,6 +15,7 @@ from cluster_runner.site import Site
 from labhand.lab import Lab, placement
 from labhand.reading.problems import Problem
 from labhand.record import events
+from labhand.record.ideas import Team
 from labhand.record.layout import receipt_page, run_folder
 from labhand.record.state import Campaign, Run
 from labhand.record.values import Figure
@@ -43,6 +44,12 @@ class Links:
 
 def status_comment(campaign: Campaign, links: Links, notes: Sequence[str] = ()) -> str:
     return _body("status", campaign=campaign, links=links, notes=notes, table=table.of(campaign))
+
+
+def island(campaign: Campaign, team: Team, links: Links) -> tuple[str, str]:
+    """Its sub-issue's title and text, which changes only with a gain and at the end."""
+    title = text.inert(text.clip(f"Island {team.id}: {team.direction}", 200))
+    return title, _body("island", campaign=campaign, island=team, links=links).strip()
 
 
 def started_mark(cluster: str, address: str) -> str:

@@ -99,6 +99,7 @@ class Issue(Post):
     closed_at: int | None = None
     labels: list = field(default_factory=list)
     comments: list = field(default_factory=list)
+    sub_issues: list = field(default_factory=list)
 
     def announce(self, action, login, **more):
         self.repo.world.announce(self.repo, "issues", login, action=action, issue=self, **more)

@@ -7,7 +7,7 @@ from labhand.agents.tools.investigation import InvestigationTools
 from labhand.agents.tools.reporter import ReporterTools
 from labhand.agents.tools.revision import RevisionTools
 from labhand.agents.tools.task import TaskTools
-from labhand.agents.tools.team import AnalystTools, LeadTools, TeamImplementerTools
+from labhand.agents.tools.team import AnalystTools, FounderTools, LeadTools, TeamImplementerTools
 from labhand.agents.tools.tuning import TuningTools
 
 __all__ = ["Bench", "for_turn"]
@@ -30,4 +30,6 @@ _IMPLEMENTERS: dict[str, type[Toolbox]] = {
 def for_turn(bench: Bench) -> Toolbox:
     if bench.turn.idea:
         return TeamImplementerTools(bench)
+    if bench.turn.role == "lead" and bench.record.campaign.brief.crew == "islands" and not bench.turn.island:
+        return FounderTools(bench)
     return (_ROLES.get(bench.turn.role) or _IMPLEMENTERS[bench.record.campaign.work])(bench)

@@ -5,8 +5,9 @@ from labhand.agents.tools.common import Bench, Toolbox
 from labhand.agents.tools.implementer import LONGEST_TITLE
 from labhand.agents.tools.tuning import TuningTools
 from labhand.agents.turn import Refusal, Tool
+from labhand.brief.model import different_directions
 from labhand.record import events
-from labhand.record.ideas import IdeaSuggested, QueueRanked
+from labhand.record.ideas import IdeaSuggested, IslandRetired, IslandsFounded, QueueRanked
 
 MOST_SUGGESTED = 16  # in one turn
 
@@ -43,7 +44,7 @@ class LeadTools(AnalystTools):
         drop lists ideas that are not worth a run. merge maps each near-duplicate to the idea that stands for it, as in
         {"i5": "i2"}. A waiting idea that you do not name goes to the back.
         """
-        ideas, waiting = self.campaign.ideas, [one.id for one in self.campaign.queue]
+        ideas, waiting = self.campaign.ideas, [one.id for one in self.campaign.teams[self.turn.island].queue]
         ranked, dropped = ([look_up(ideas, name, "idea").id for name in names] for names in (order, drop or []))
         merged = {
             look_up(ideas, one, "idea").id: look_up(ideas, kept, "idea").id for one, kept in (merge or {}).items()
@@ -66,10 +67,29 @@ class LeadTools(AnalystTools):
         return "Recorded."
 
     async def finish(self, summary: str) -> str:
-        """Says that nothing more is worth trying. The best candidate is then certified. This ends your turn."""
-        self.emit(events.WorkFinished(turn=self.turn.id, summary=checked(summary, "summary")))
+        """Says that your team has nothing more that is worth trying. This ends your turn."""
+        turn, summary = self.turn, checked(summary, "summary")
+        retired = IslandRetired(island=turn.island, reason=f"its lead finished: {summary}", turn=turn.id)
+        self.emit(retired if turn.island else events.WorkFinished(turn=turn.id, summary=summary))
         self.over = True
         return "Finished."
+
+
+class FounderTools(Toolbox):
+    """The lead's first turn, where the brief gives its islands no directions."""
+
+    def offered(self) -> list[Tool]:
+        return [*super().offered(), self.found]
+
+    async def found(self, directions: list[str]) -> str:
+        """Starts one island for each direction, which is a sentence on where its team should look. Ends your turn."""
+        lines = tuple(" ".join(checked(one, "direction").split()) for one in directions)
+        try:
+            self.emit(IslandsFounded(directions=different_directions(lines or ("",)), turn=self.turn.id))
+        except ValueError as error:
+            raise Refusal(f"Nothing was recorded: {error}") from None
+        self.over = True
+        return "Recorded."
 
 
 class TeamImplementerTools(TuningTools):

@@ -9,6 +9,7 @@ import structlog
 from labhand import waiting
 from labhand.coordinator.service.entrance import Entrance
 from labhand.coordinator.service.floor import Address, Floor
+from labhand.coordinator.service.islands import Islands
 from labhand.coordinator.service.listening import Listener
 from labhand.coordinator.service.opening import Elsewhere
 from labhand.coordinator.service.review import Review
@@ -54,6 +55,11 @@ class Desk:
     def pull(self) -> int | None:
         campaign = self._place and self._place.campaign
         return campaign.pull.number if campaign and campaign.pull and not campaign.pull_closed else None
+
+    @property
+    def related(self) -> set[int]:
+        """The numbers of its open pull request and of its sub-issues."""
+        return ({self.pull} if self.pull else set()) | (self._islands.numbers if self._place else set())
 
     @property
     def is_resting(self) -> bool:
@@ -146,6 +152,7 @@ class Desk:
         if self._gone:
             return campaign.ended and self._branch.pushed == campaign.seq
         try:
+            await self._islands.show(self._publisher.links())
             await self._outbox.show()
         finally:
             if self._review.reopen():
@@ -183,6 +190,7 @@ class Desk:
         if issue:
             await self._write_final_pages(place)  # before a /verify can keep the campaign from being at its end
             await self._listener.listen(place)
+            await self._islands.read()
         await self._review.read(may_reopen=bool(issue and issue.is_open))
         if not (issue and issue.is_open) and not place.campaign.conclusion:
             why = "closed" if issue else "deleted or transferred"
@@ -200,4 +208,5 @@ class Desk:
         self._branch = Branch(self._address.issue, place.record, self._storage, place.emit, self._wake.set)
         self._publisher = Publisher(repository, self._branch, self.look)
         self._outbox = Outbox(self._thread, self._publisher, lambda: len(floor.unended()))
+        self._islands = Islands(floor, repository, self._address, place)
         self._review = Review(repository, place, self._publisher)

@@ -52,6 +52,18 @@ class Listener:
                 place.emit(event)
             self._floor.account(self._address)
 
+    async def listen_on_island(self, place: Workplace, island: str) -> None:
+        """A sub-issue takes guidance alone, so that nobody stops the whole campaign who meant one island."""
+        async for comment, said, _ in self._unheard(place.campaign.comments):
+            is_guidance = isinstance(said, speech.Guidance) or (said.name == "idea" and said.arguments)
+            if is_guidance and not await self._thread.was_edited(comment):
+                text = said.text if isinstance(said, speech.Guidance) else visible_text(comment.body)
+                place.emit(events.GuidanceReceived(comment=comment.id, author=comment.author, text=text, island=island))
+            else:
+                reply = "edited" if is_guidance else "on-island"
+                answer = events.CommentAnswered(comment=comment.id, author=comment.author, reply=reply)
+                await self._thread.tell(f"reply:{comment.id}", pages.reply(answer, place.campaign))
+
     async def answer(self) -> None:
         """What no campaign's record holds: commands from before the start, and those of strangers."""
         thread, early = self._thread, self._floor.ledger.early_commands

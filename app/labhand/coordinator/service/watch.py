@@ -54,7 +54,7 @@ class Watch:
         """A webhook only says "look now"."""
         self._hinted.set()
         for issue, (desk, _) in self._desks.items():
-            if number and number in (issue, desk.pull):
+            if number and number in (issue, *desk.related):
                 desk.look()
 
     async def run(self) -> None:
@@ -101,9 +101,9 @@ class Watch:
     async def _look_at_issues(self) -> None:
         changed = await self._inbox.changed(self.repository)
         self._desks = {number: entry for number, entry in self._desks.items() if not entry[1].done()}
-        pulls = {issue.number for issue in changed if issue.is_pull}
+        numbers = {issue.number for issue in changed}
         for desk, _ in self._desks.values():
-            if desk.pull in pulls:
+            if desk.related & numbers:
                 desk.look()
             desk.tick()
         for issue in changed:

@@ -54,6 +54,7 @@ class GuidanceReceived(Value):
     comment: int
     author: str
     text: str
+    island: str = ""
 
 
 class CommentAnswered(Value):

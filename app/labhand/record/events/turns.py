@@ -21,6 +21,7 @@ class TurnStarted(Value):
     guidance: tuple[int, ...] = ()  # not given to an agent before
     hypothesis: str = ""  # which the critic is to review, in place of the candidate
     idea: str = ""  # which a team's implementer is to try
+    island: str = ""
 
 
 class ModelUsed(Value):

@@ -7,7 +7,7 @@ from labhand.record.state import Campaign, Guidance
 
 @note.register
 def _(event: events.GuidanceReceived, campaign: Campaign) -> None:
-    campaign.guidance[event.comment] = Guidance(event.comment, event.author, event.text)
+    campaign.guidance[event.comment] = Guidance(event.comment, event.author, event.text, event.island)
     campaign.empty_turns = 0
 
 

@@ -1,6 +1,6 @@
 """Agents' turns, and what they say in them."""
 
-from labhand.record import events, ideas
+from labhand.record import events
 from labhand.record.fold.noting import acted, note
 from labhand.record.state import Campaign, Objection, Turn
 
@@ -9,39 +9,20 @@ from labhand.record.state import Campaign, Objection, Turn
 def _(event: events.TurnStarted, campaign: Campaign) -> None:
     turn = Turn(event.turn, event.role, event.candidate, event.guidance, campaign.updated_at, event.hypothesis)
     campaign.turns[turn.id] = campaign.playing[turn.id] = campaign.last_turn[turn.role] = turn
+    team, turn.island = campaign.teams[event.island], event.island
+    team.last_turn[turn.role] = turn
     if event.idea:
         idea = campaign.ideas[event.idea]
         turn.idea, idea.standing = idea.id, "taken"
         idea.turns.append(turn)
-        campaign.queue = [one for one in campaign.queue if one is not idea]
+        team.queue = [one for one in team.queue if one is not idea]
+        team.taken += [idea] if len(idea.turns) == 1 else []
     elif turn.role == "implementer":
         campaign.news, campaign.finished, campaign.remarks_seen_up_to = False, None, campaign.seq
     elif turn.role == "analyst":
         campaign.news = False
     elif turn.role == "lead":
         campaign.finished = None
-
-
-@note.register
-def _(event: ideas.IdeaSuggested, campaign: Campaign) -> None:
-    if campaign.turns[event.turn].role == "analyst":  # the lead still has to rank
-        acted(campaign, event.turn)
-    campaign.ideas[event.idea] = ideas.Idea(event.idea, event.title, event.rationale, event.turn)
-    campaign.queue.append(campaign.ideas[event.idea])
-
-
-@note.register
-def _(event: ideas.QueueRanked, campaign: Campaign) -> None:
-    acted(campaign, event.turn)
-    for name in event.order:
-        campaign.ideas[name].standing = "queued"
-    for name in event.dropped:
-        campaign.ideas[name].standing = "dropped"
-    for name, kept in event.merged.items():
-        campaign.ideas[name].standing = "merged"
-        campaign.ideas[kept].twins.append(campaign.ideas[name])
-    unseen = [one for one in campaign.queue if one.standing in ("suggested", "queued") and one.id not in event.order]
-    campaign.queue = [*(campaign.ideas[name] for name in event.order), *unseen]
 
 
 @note.register

@@ -1,5 +1,5 @@
 from .. import access, labels
-from ..messages import json_reply
+from ..messages import Refusal, json_reply
 from ..threads import open_issue
 from . import thread_shapes
 from .labels import names_in
@@ -40,6 +40,20 @@ def update_issue(request, issue):
     if names is not None:
         labels.replace(issue, request.actor, names)
     return thread_shapes.issue(issue)
+
+
+@route("POST /repos/{repo}/issues/{issue}/sub_issues", reads="issues")
+def add_sub_issue(request, issue):
+    """It goes by its id, not its number, and has one parent."""
+    access.require_write(request.actor, issue.repo, "issues", "triage")
+    wanted, issues = request.value("sub_issue_id", int, required=True), issue.repo.issues.values()
+    if not (child := next((one for one in issues if one.id == wanted), None)):
+        raise Refusal(404, "The provided sub-issue does not exist")
+    if any(child.number in one.sub_issues for one in issues):
+        raise Refusal(422, "Sub issue may only have one parent")
+    issue.repo.world.meter.spend_content(request.actor)
+    issue.sub_issues.append(child.number)
+    return json_reply(thread_shapes.issue(issue), 201)
 
 
 def changes_in(request):
