@@ -14,6 +14,7 @@ from labhand import kinds
 from labhand.brief import parse
 from labhand.record import events, fold
 from labhand.record.ideas import IdeaSuggested, QueueRanked
+from labhand.record.succession import Period
 from labhand.record.tuning import SpaceExhausted, TuningRequested
 from labhand.record.values import BASELINE, Account, Origin, Receipt
 from labhand.rules import budget, certification, early_stops, pilots, pruning, riding, runs, sizing, tuning
@@ -118,13 +119,13 @@ def _brief(text):
     return reading.brief
 
 
-def simulate(settings, world, seed=0, watch=None, **changes):
-    """The campaign once it has ended. `watch` sees the state after every event."""
-    return Simulation(_brief(toy.brief(settings, **changes)), world, Random(seed), watch).run()
+def simulate(settings, world, seed=0, watch=None, opened=None, **changes):
+    """The campaign once it has ended. `watch` sees the state after every event, and `opened` adds to the first."""
+    return Simulation(_brief(toy.brief(settings, **changes)), world, Random(seed), watch, **(opened or {})).run()
 
 
 class Simulation:
-    def __init__(self, brief, world, rng, watch):
+    def __init__(self, brief, world, rng, watch, **more):
         self.world, self.rng, self.watch, self.now = world, rng, watch, 0.0
         self._site = Site(world.site, world.site, Path())
         opened = events.Opened(
@@ -138,7 +139,8 @@ class Simulation:
             longest_hold=self._site.longest_hold(brief.resources.time),
             seeds=rng.sample(certification.SEED_RANGE, sizing.shared_seeds(brief.metric, brief.budget.runs)),
         )
-        self.campaign = fold.begin(opened, self.now)
+        more = {"period": Period(began=0, budget=brief.budget)} | more if brief.standing else more
+        self.campaign = fold.begin(opened.model_copy(update=more), self.now)
         self._agenda, self._order, self._starts = [], itertools.count(), {}
         self._outside = sorted(world.outside, key=lambda planned: planned[0])
 

@@ -82,3 +82,11 @@ def test_any_shape_gives_a_brief_or_problems(keys):
 def test_any_text_gives_a_brief_or_problems(lines):
     text = "\n".join(lines)
     assert parse(text).problems or looks_like_brief(text)
+
+
+@given(valid_keys, st.text().map(json.dumps))
+def test_keys_that_are_written_out_read_back_as_the_same_brief(keys, command):
+    reading = parse(text_with(**keys, setup=command))
+    again = parse(f"---\n{reading.keys}---\n")
+    assert again.keys == reading.keys
+    assert again.brief.model_dump(exclude={"title", "prose"}) == reading.brief.model_dump(exclude={"title", "prose"})

@@ -14,6 +14,7 @@ from labhand.lab import load, placement
 from labhand.lab.authority import Never
 from labhand.record.ledger import Ledger
 from labhand.rules import authority
+from labhand.store.code import Code
 from labhand.views import pages
 from tests import toy
 from tests.local.project import EXACT, EXACT_TRAIN, Project, labhand
@@ -91,7 +92,7 @@ def test_defaults_follow_the_share_and_the_cap_but_typed_values_stay():
 def test_the_plan_card_and_a_never_see_what_will_be_used(tmp_path):
     path = toy.write(tmp_path, toy.files() | {"BRIEF.md": toy.brief(toy.SEARCH, resources="{gpu_type: h200}")})
     with local_brief.inspect(path / "BRIEF.md", local_brief.read(path / "BRIEF.md", LAB), LAB) as local:
-        opened = local.opened("0" * 40)
+        opened = local.opened(Code(tmp_path / ".git").create())
 
     def forbidden(partition):
         lab = LAB.model_copy(update={"never": (Never(partition=partition),)})

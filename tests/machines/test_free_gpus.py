@@ -12,6 +12,7 @@ from cluster_runner.cluster import connect
 from cluster_runner.workstation import survey
 from labhand.coordinator import local_brief
 from labhand.lab import Lab
+from labhand.store.code import Code
 from tests import toy
 from tests.machines.conftest import log, until
 from tests.standins import nvidia_smi
@@ -117,7 +118,7 @@ def test_a_campaign_gets_a_slot_for_each_runs_worth_of_gpus(tmp_path, smi, monke
     path = toy.write(tmp_path, toy.files() | {"BRIEF.md": brief}) / "BRIEF.md"
 
     with local_brief.inspect(path, local_brief.read(path, Lab()), Lab()) as local:
-        assert (local.problems(), local.opened("0" * 40).slots) == ([], 2)
+        assert (local.problems(), local.opened(Code(tmp_path / ".git").create()).slots) == ([], 2)
 
 
 @pytest.mark.parametrize(

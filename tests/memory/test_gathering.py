@@ -5,14 +5,15 @@ import pytest
 
 from labhand.brief import evidence
 from labhand.coordinator import local_brief, memory
+from labhand.coordinator.service import opening
 from labhand.coordinator.service.floor import Address
-from labhand.coordinator.service.opening import remember
 from labhand.lab import load
 from labhand.local.state_folder import StateFolder
 from labhand.record import commitments, events
 from labhand.record.values import BASELINE, Account, RunSpec
 from labhand.rules import refuted
 from labhand.store import record as records
+from labhand.store.code import Code
 from labhand.store.storage import Storage
 from labhand.views import memory as views
 from tests import toy
@@ -107,7 +108,8 @@ async def test_a_service_tells_of_the_same_repository_alone_and_nothing_private_
 
     async def told(private):
         repository = SimpleNamespace(id=7, private=private, html_url="https://example.org/lab/toy")
-        return [(one.title, one.where.partition("lab/")[2]) for one in await remember([storage], repository)]
+        known = await opening.earlier([storage], repository)
+        return [(one.title, one.where.partition("lab/")[2]) for one in opening.remember(known, repository)]
 
     assert await told(private=True) == [("Public", "toy/issues/2"), ("Private", "toy/issues/1")]
     assert await told(private=False) == [("Public", "toy/issues/2")]
@@ -126,7 +128,7 @@ def test_a_terminal_tells_of_the_projects_other_briefs_and_of_those_set_aside(tm
         with local_brief.inspect(
             project / "BRIEF.md", local_brief.read(project / "BRIEF.md", lab), lab, state.path
         ) as one:
-            return [earlier.title for earlier in one.opened("0" * 40).memory]
+            return [earlier.title for earlier in one.opened(Code(tmp_path / "code").create()).memory]
 
     assert told() == ["Other brief", "Set aside"]
     monkeypatch.setattr(memory, "MOST_CAMPAIGNS", 1)

@@ -14,7 +14,7 @@ _OPTIMIZE_NEEDS = {
     "run": "an optimization needs the command to run, such as: python train.py --seed $LABHAND_SEED",
 }
 _KINDS_WITH = {
-    **dict.fromkeys(("metric", "guard", "search", "pilot", "final_split", "directions"), ("optimize",)),
+    **dict.fromkeys(("metric", "guard", "search", "pilot", "final_split", "directions", "standing"), ("optimize",)),
     **dict.fromkeys(("score", "held_out"), ("optimize", "investigate", "falsify", "sweep")),
     **dict.fromkeys(("test", "instruments"), ("investigate", "falsify")),
     "methods_review": ("falsify",),
@@ -28,6 +28,10 @@ def report_inconsistencies(settings: Settings, document: Document) -> None:
         document.report("held_out", "only a scorer sees these, and there is none. Add score, or list them under data.")
     if settings.final_split and not document.given("score") and not document.is_faulty("score"):
         document.report("final_split", "only a scorer can keep a split from the search, and there is none. Add score.")
+    if "continues" in document.lines and not document.given("continues"):
+        document.report("continues", "this is empty. Write an issue's number without #, which starts a comment.")
+    if settings.standing and settings.metric and settings.metric.target is not None:
+        document.report("metric.target", "a standing campaign has no end to aim at. Remove this, or standing.")
     _check_timing(settings, document)
     _check_search(settings, document)
     _check_budget(settings, document)

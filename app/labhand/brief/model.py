@@ -190,6 +190,11 @@ def different_directions(typed: tuple[str, ...]) -> tuple[str, ...]:
     return typed
 
 
+def _period(typed: object) -> object:
+    words = {"weekly": "7d", "daily": "1d", "true": "7d", "yes": "7d", "false": None, "no": None}
+    return words.get(typed.strip().lower(), typed) if isinstance(typed, str) else typed
+
+
 def _artifact_version(typed: str) -> str:
     name, at, version = typed.partition("@")
     if at and not re.fullmatch(r"[0-9a-f]{8,64}", version):
@@ -228,6 +233,8 @@ class Settings(Section):
     data: Names = ()
     held_out: Names = ()
     final_split: Flag = False  # the scorer has a split that only certification uses
+    continues: Name | None = None  # an issue's number, or a state folder
+    standing: Annotated[Seconds | None, BeforeValidator(_period)] = None  # how often the budget is given anew
     budget: Budget = Budget()
     resources: Resources = Resources()
     cluster: Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_or_a_pool)] = None

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from labhand.brief import writing
 from labhand.brief.consistency import report_inconsistencies
 from labhand.brief.defaults import fill_defaults
 from labhand.brief.front_matter import FrontMatter, find_front_matter, first_heading
@@ -30,6 +31,11 @@ class Reading:
     def given(self, key: str) -> bool:
         """Whether the researcher typed a value for this dotted key."""
         return self._document.given(key)
+
+    @property
+    def keys(self) -> str:
+        """Those that were typed, as YAML."""
+        return writing.keys(self._document.data)
 
 
 def parse(text: str, source: str = "BRIEF.md", defaults: BudgetDefaults | None = None) -> Reading:

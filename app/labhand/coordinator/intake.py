@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 import tomllib
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +23,7 @@ from labhand.reading.problems import Problem
 from labhand.reading.quantities import format_duration
 from labhand.record import events
 from labhand.record.memory import Earlier
+from labhand.record.succession import Parent, Period
 from labhand.record.values import Origin
 from labhand.rules import budget, certification, protection, sizing
 from labhand.search import config_file
@@ -85,7 +87,9 @@ class Intake:
             found += [self.reading.problem(key, text) for key, text in objections if key.split(".")[0] not in unread]
         return sorted(found, key=lambda problem: problem.line or 0)
 
-    def opened(self, baseline: str, title: str, plan: str, memory: tuple[Earlier, ...]) -> events.Opened:
+    def opened(
+        self, baseline: str, title: str, plan: str, memory: tuple[Earlier, ...], parent: Parent | None = None
+    ) -> events.Opened:
         brief, (home, *pool), siting = self.brief, self.sites, self.siting
         count = max(brief.repeats, sizing.shared_seeds(brief.metric, brief.budget.runs))
         seeds = SystemRandom().sample(certification.SEED_RANGE, count)
@@ -93,6 +97,7 @@ class Intake:
             id=secrets.token_hex(5),
             title=brief.title or title,
             brief=brief,
+            keys=self.reading.keys,
             plan=plan,
             origin=self.origin,
             baseline=baseline,
@@ -108,6 +113,8 @@ class Intake:
             tracking=wandb_project.of(brief, self.origin.project, self.lab) if self.lab else None,
             seeds=tuple(seeds),
             memory=memory,
+            parent=parent,
+            period=Period(began=time.time(), budget=brief.budget) if brief.standing else None,
         )
 
     def _environment(self) -> Literal["uv", "conda", "image", "machine"]:

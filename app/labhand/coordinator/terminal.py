@@ -36,6 +36,11 @@ def run(
 ) -> Campaign:
     """Starts or resumes the brief's campaign, and returns it once it has ended or paused."""
     reading = local_brief.read(brief, lab, text)
+    if reading.brief and reading.brief.standing:
+        message = (
+            "its rounds follow merged pull requests, so it needs GitHub. Use `labhand submit`, or remove this key."
+        )
+        raise Refused([*reading.problems, reading.problem("standing", message)])
     if not state.record.exists():
         _refuse_problems(brief, reading, state, lab)  # before anything is written
     state.create()
@@ -90,7 +95,7 @@ def _open_or_resume(
         local = local.surveyed()
         if earlier:
             say(f"Starting a new campaign. The last one is kept in {state.set_aside(earlier)}.")
-        return Record.open(state.record, local.opened(local.folder.snapshot(code)), redactor(lab))
+        return Record.open(state.record, local.opened(code), redactor(lab))
 
 
 async def host(

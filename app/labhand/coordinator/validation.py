@@ -33,7 +33,7 @@ def _opened(brief: Path, state: StateFolder, lab: Lab, code: Code, check_models:
             raise Refused(problems)
         if not check_models:
             local = replace(local, intake=replace(local.intake, reading=replace(reading, brief=_alone(reading.brief))))
-        opened = local.surveyed().opened(local.folder.snapshot(code))
+        opened = local.surveyed().opened(code)
     return opened.model_copy(update={"validation": True, "brief": _alone(opened.brief)})
 
 

@@ -39,15 +39,15 @@ def login(user: Json) -> str:
     return str(user["login"]) if user else "ghost"
 
 
-async def unanswered(repository: Repository, command: str, since: float) -> set[int]:
-    """The issues on which someone gave that command since then, and labhand has posted nothing after it."""
+async def unanswered(repository: Repository, commands: set[str], since: float) -> set[int]:
+    """The issues on which someone gave one of those commands since then, and labhand has posted nothing after it."""
     waiting: set[int] = set()
     start = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     async for found in repository.api.each(f"{repository.path}/issues/comments", since=start):
         number, body = int(found["issue_url"].rpartition("/")[2]), found["body"] or ""
         if login(found["user"]) == repository.bot and body.startswith("<!-- labhand:"):
             waiting.discard(number)
-        elif isinstance(said := speech.read(body), speech.Command) and said.name == command:
+        elif isinstance(said := speech.read(body), speech.Command) and said.name in commands:
             waiting.add(number)
     return waiting
 

@@ -7,6 +7,7 @@ from labhand.github.api import Later
 from labhand.github.publishing import Publisher
 from labhand.github.thread import Thread
 from labhand.record.state import Campaign
+from labhand.rules import standing
 from labhand.views import pages, reruns, status
 
 STATUS = "status"
@@ -77,6 +78,8 @@ class Outbox:
         asked_for = campaign.conclusion and campaign.conclusion.state == "stopped"
         if self._publisher.record_is_up and self.state != "running" and not (asked_for or campaign.revision):
             await thread.tell("ended", self._notice("ended"))
+        if campaign.pull and standing.stage(campaign) == "quiet":  # otherwise the notice of the end says so
+            await thread.tell("quiet", self._notice("quiet"))
 
     async def _report_reruns(self) -> None:
         """Each once its receipts can be opened."""
@@ -115,6 +118,8 @@ class Outbox:
             len(campaign.reruns),
             guidance,
             campaign.brief.budget,
+            standing.stage(campaign),
+            [one.issue for one in campaign.follow_ups],
             [note[:40] for note in self._publisher.notes],
         )
 

@@ -30,13 +30,18 @@ class PushedBrief:
     is_new: bool
 
 
+def mark(key: str, version: int, owner: str) -> str:
+    """Ends the text of an issue that labhand files on a member's behalf."""
+    return f"<!-- labhand:filed {key} {version} for {owner} -->"
+
+
 def filed_for(body: str) -> tuple[str, str | None]:
     """An issue's body without our mark and fence, and for whom it was filed."""
-    if not (mark := _FILED.search(body[-200:])):
+    if not (filed := _FILED.search(body[-200:])):
         return body, None
-    body = body.removesuffix(mark[0]).replace("\r\n", "\n")
+    body = body.removesuffix(filed[0]).replace("\r\n", "\n")
     fenced = _FENCED.fullmatch(body)
-    return fenced[2] if fenced else body, mark["owner"]
+    return fenced[2] if fenced else body, filed["owner"]
 
 
 async def since(repository: Repository, last: int, not_before: float) -> list[Push]:
@@ -64,12 +69,12 @@ async def file(repository: Repository, push: Push, brief: PushedBrief, title: st
     """A new file opens an issue, once. A changed one only mends its issue, and only until that has started."""
     api, path = repository.api, f"{repository.path}/issues"
     key = hashlib.sha256(brief.path.encode()).hexdigest()[:16]
-    request = {"title": title, "body": f"{body}\n\n<!-- labhand:filed {key} {push.id} for {push.by} -->"}
+    request = {"title": title, "body": f"{body}\n\n{mark(key, push.id, push.by)}"}
     async for found in api.each(path, state="all", creator=repository.bot):
         issue = Issue.of(found)
-        if issue.author != repository.bot or not (mark := _FILED.search(issue.body[-200:])) or mark["file"] != key:
+        if issue.author != repository.bot or not (filed := _FILED.search(issue.body[-200:])) or filed["file"] != key:
             continue
-        if int(mark["push"]) >= push.id:
+        if int(filed["push"]) >= push.id:
             return
         states = {label for label in issue.labels if label.startswith("labhand:")}
         if issue.is_open and states <= {"labhand:invalid", "labhand:awaiting-approval"}:

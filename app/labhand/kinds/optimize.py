@@ -18,6 +18,7 @@ from labhand.rules import (
     pruning,
     riding,
     runs,
+    standing,
     tuning,
 )
 
@@ -87,7 +88,7 @@ def _explore(campaign: Campaign, now: float) -> events.Event | None:
     if step := choices.run_entry(campaign, now) or tuning.next_step(campaign, now):
         return step
     crew = CREWS[campaign.brief.crew]
-    reason = _target_met(campaign) or crew.why_done(campaign)
+    reason = _target_met(campaign) or standing.gain_in_hand(campaign) or crew.why_done(campaign)
     if not (reason := reason or budget.shortage(campaign, now, budget.reserve(campaign))):
         return crew.work(campaign, campaign.head, now)
     if _has_contender(campaign) and now + budget.time_to_certify(campaign) >= campaign.deadline:

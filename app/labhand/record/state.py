@@ -10,6 +10,7 @@ from labhand.record import events
 from labhand.record.commitments import Hypothesis, RegisteredTest
 from labhand.record.ideas import Idea, Team
 from labhand.record.reruns import Rerun
+from labhand.record.succession import FollowUp
 from labhand.record.tuning import Tuning
 from labhand.record.values import (
     BASELINE,
@@ -241,7 +242,7 @@ class Campaign:
     pruned: list[str] = field(default_factory=list)  # kept changes that turned out to add nothing
     certification: events.CertificationPlanned | None = None
     certification_runs: list[Run] = field(default_factory=list)
-    certifications: int = 0
+    certifications: int = 0  # with those of the campaigns that it continues
     conclusion: events.Concluded | None = None
     ended_at: float | None = None
     ended_seq: int = 0
@@ -252,6 +253,9 @@ class Campaign:
     remarks: dict[str, Remark] = field(default_factory=dict)
     remarks_seen_up_to: int = 0
     revision: Revision | None = None
+    follow_ups: list[FollowUp] = field(default_factory=list)
+    standing_ended: str = ""  # why
+    standing_woken: bool = False
     foreign_commits: list[str] = field(default_factory=list)
     reruns: list[Rerun] = field(default_factory=list)  # their runs are not among `runs`, so no result rests on them
     rerun: Rerun | None = None  # the one under way

@@ -98,7 +98,8 @@ def _lines(memory: Sequence[Earlier]) -> Iterator[Line]:
 
 def _outcome(campaign: Campaign, candidate: Candidate, group: str) -> str:
     if group == "kept":
-        return ""
+        is_declined = campaign.pull_closed and not campaign.pull_closed.merged
+        return "but its pull request was closed unmerged" if is_declined else ""
     if group == "unsettled":
         why = {"dropped": candidate.reason, "accepted": "it led, but was not certified", "proposed": "it never ran"}
         return why.get(candidate.standing, "the campaign ended first")

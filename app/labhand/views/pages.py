@@ -19,7 +19,7 @@ from labhand.record.ideas import Team
 from labhand.record.layout import receipt_page, run_folder
 from labhand.record.state import Campaign, Run
 from labhand.record.values import Figure
-from labhand.rules import authority, sizing
+from labhand.rules import authority, sizing, standing
 from labhand.views import account, claims, status, table, text
 from labhand.views.render import render
 
@@ -190,7 +190,7 @@ def _pictures(campaign: Campaign, record: Path) -> dict[Figure, str]:
 
 def _body(name: str, **facts: Any) -> str:
     """Cut between sections, so that no quote or code block is left open."""
-    body = render(f"github/{name}.md", status=status, account=account, **facts)
+    body = render(f"github/{name}.md", status=status, account=account, standing=standing, **facts)
     while len(body) > LONGEST_BODY and "\n### " in body:
         body = body.rpartition("\n### ")[0]
     return body[:LONGEST_BODY]

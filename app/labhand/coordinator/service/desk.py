@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 import structlog
 
 from labhand import waiting
+from labhand.coordinator.service import following
 from labhand.coordinator.service.entrance import Entrance
 from labhand.coordinator.service.floor import Address, Floor
 from labhand.coordinator.service.islands import Islands
@@ -24,7 +25,8 @@ from labhand.reading.problems import Fault
 from labhand.record import events
 from labhand.record.layout import receipt_page
 from labhand.record.reruns import RerunStopped
-from labhand.rules import authority
+from labhand.record.succession import StandingEnded
+from labhand.rules import authority, standing
 from labhand.store.storage import Absence, Away, Storage
 
 FIRST_RETRY, LONGEST_RETRY = 2.0, 30.0
@@ -76,7 +78,8 @@ class Desk:
         overdue = self._place and time.monotonic() > self._read_at + POLLS_BETWEEN_READS * floor.lab.poll_interval
         may_be_let_in = self._resting and self._entrance.held_back and self._allowances_seen != self._allowances()
         came_or_went = self._storage and self._storage.absence is not self._told
-        if may_be_let_in or came_or_went or (overdue and not self._stale):
+        is_round_due = self._resting and self._place and following.is_due(self._place.campaign)
+        if may_be_let_in or came_or_went or is_round_due or (overdue and not self._stale):
             self.look()
 
     def _allowances(self) -> object:
@@ -152,6 +155,7 @@ class Desk:
         if self._gone:
             return campaign.ended and self._branch.pushed == campaign.seq
         try:
+            await following.file(place, self._thread.repository)
             await self._islands.show(self._publisher.links())
             await self._outbox.show()
         finally:
@@ -160,9 +164,8 @@ class Desk:
         if (seen := self._publisher.sighting) and self.pull and seen.pull.mergeable is None:
             self._stale = True
             raise Later(MERGEABLE_WAIT)
-        return (
-            campaign.ended and not self.pull and self._outbox.state != "running" and self._branch.pushed == campaign.seq
-        )
+        is_shown = self._outbox.state != "running" and self._branch.pushed == campaign.seq
+        return campaign.ended and is_shown and not self.pull and standing.stage(campaign) != "waiting"
 
     async def _write_final_pages(self, place: Workplace) -> None:
         """Again after a rerun, which adds to what was spent."""
@@ -192,9 +195,12 @@ class Desk:
             await self._listener.listen(place)
             await self._islands.read()
         await self._review.read(may_reopen=bool(issue and issue.is_open))
-        if not (issue and issue.is_open) and not place.campaign.conclusion:
-            why = "closed" if issue else "deleted or transferred"
-            place.emit(events.Concluded(state="stopped", reason=f"Its issue was {why}."))
+        if not (issue and issue.is_open):
+            reason = f"Its issue was {'closed' if issue else 'deleted or transferred'}."
+            if standing.may_end(place.campaign):
+                place.emit(StandingEnded(reason=reason))
+            if not place.campaign.conclusion:
+                place.emit(events.Concluded(state="stopped", reason=reason))
         if not issue and (rerun := place.campaign.rerun) and not rerun.stopped:
             place.emit(RerunStopped(reason="Its issue was deleted or transferred."))
         if not place.campaign.ended:

@@ -3,7 +3,7 @@
 import time
 
 from labhand import brief
-from labhand.coordinator.service import opening
+from labhand.coordinator.service import following, opening
 from labhand.coordinator.service.floor import Address, Floor
 from labhand.coordinator.service.listening import Listener
 from labhand.coordinator.service.opening import Elsewhere, Submission
@@ -113,7 +113,13 @@ class Entrance:
         site = floor.sites[self._cluster(reading)]
         if place := await floor.find_on(site.name, self._address):  # an edit may have named another
             return place
-        opened = await opening.check(floor, repository, self._address, site, Submission(reading, text.title, writer))
+        parent = await following.parent_named(floor, self._branches, reading)
+        submission = Submission(reading, text.title, writer, parent)
+        opened, standing_approver = await opening.check(floor, repository, self._address, site, submission), None
+        if parent and (text.editor or author) == repository.bot and following.is_next_round(parent, text.body):
+            opened = following.as_next_round(opened, parent)
+            draw = floor.ledger.draws.get(str(Address(repository.id, parent.opened.origin.issue or 0)))
+            standing_approver = draw.approved_by if draw else None
         ask = authority.Ask(str(self._address), writer, site.name, opened.brief)
         if floor.ledger.cards.get(ask.address):
             await self._listener.before_start(only="approve")
@@ -127,7 +133,7 @@ class Entrance:
         if over := authority.over_ceiling(ask, floor.lab, floor.ledger, time.time()):
             raise _refused(f"{over}. Lower the budget, or wait: it starts when other campaigns have given enough back.")
         grant = authority.granting(ask, owner, floor.lab, floor.ledger, time.time())
-        approver = authority.approver(ask, floor.ledger)
+        approver = authority.approver(ask, floor.ledger) or standing_approver
         if isinstance(grant, Grant):
             return self._open(opened, ask, grant, None)
         if approver or not floor.lab.needs_approval:
@@ -145,7 +151,8 @@ class Entrance:
             approved_by=approver,
         )
         floor.books.save()
-        why = f"approved by {approver} as {brief_hash}" if approver else "within a grant" if grant else ""
+        terms = "as a standing campaign" if opened.period else f"as {brief_hash}"
+        why = f"approved by {approver} {terms}" if approver else "within a grant" if grant else ""
         attempts = opened.most_attempts if not grant or grant.resumes is None else grant.resumes + 1
         opened = opened.model_copy(update={"permission": why, "most_attempts": attempts})
         self.held_back = False

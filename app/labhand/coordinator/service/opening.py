@@ -19,7 +19,9 @@ from labhand.github.identity import Repository
 from labhand.reading.problems import Refused
 from labhand.record import events
 from labhand.record.memory import Earlier
+from labhand.record.state import Campaign
 from labhand.record.values import Origin
+from labhand.rules import family
 from labhand.store import record as records
 from labhand.store.code import Code
 from labhand.store.git import GitError
@@ -42,6 +44,7 @@ class Submission:
     reading: brief.Reading
     title: str
     owner: str
+    parent: Campaign | None = None
 
 
 async def restore(floor: Floor, branches: Branches, address: Address) -> Workplace | None:
@@ -76,6 +79,10 @@ async def check(floor: Floor, repository: Repository, address: Address, site: Si
         message = f'{repository.name} has no branch, tag or commit "{base}". A commit needs all 40 digits.'
         raise Refused([*reading.problems, reading.problem("base", message)])
 
+    if reading.brief.standing and not is_branch:
+        message = "a standing campaign starts each round from a branch that takes its merges. Name one."
+        raise Refused([*reading.problems, reading.problem("base", message)])
+
     branch = base if is_branch else repository.default_branch
     origin = Origin(
         project=repository.name, owner=asked.owner, issue=address.issue, branch=branch, private=repository.private
@@ -86,12 +93,23 @@ async def check(floor: Floor, repository: Repository, address: Address, site: Si
         raise Refused(problems)
     intake = await survey(intake, floor.premises.clusters)
     plan = project.read(PLAN).decode("utf-8-sig", "replace") if PLAN in project.files else ""
-    earlier = await remember(floor.premises.present, repository) if intake.brief.uses_model else ()
-    return intake.opened(commit, asked.title, plan, earlier)
+    known = await earlier(floor.premises.present, repository) if intake.brief.uses_model or asked.parent else []
+    told = await asyncio.to_thread(remember, known, repository) if intake.brief.uses_model else ()
+    parent = None
+    if asked.parent:
+        where = f"{repository.html_url}/issues/{asked.parent.opened.origin.issue}"
+        has_moved = await asyncio.to_thread(memory.has_moved, code, asked.parent, commit)
+        parent = family.parent(asked.parent, where, (one for _, one in known), has_baseline_moved=has_moved)
+    return intake.opened(commit, asked.title, plan, told, parent)
 
 
-async def remember(storages: list[Storage], repository: Repository) -> tuple[Earlier, ...]:
-    """From the repository's latest issues. What was found while it was private stays out of a public record."""
+def remember(known: list[tuple[memory.Source, Campaign]], repository: Repository) -> tuple[Earlier, ...]:
+    """What was found while the repository was private stays out of a public record."""
+    return memory.gather(one for one in known if repository.private or not one[1].opened.origin.private)
+
+
+async def earlier(storages: list[Storage], repository: Repository) -> list[tuple[memory.Source, Campaign]]:
+    """Of the repository's latest issues."""
     issues = {
         int(number): storage
         for storage in storages
@@ -104,9 +122,7 @@ async def remember(storages: list[Storage], repository: Repository) -> tuple[Ear
         await storage.recall(str(address))
         code = Code(storage.folder / code_path(repository.id))
         sources.append(memory.Source(address.record(storage), code, f"{repository.html_url}/issues/{issue}"))
-    return await asyncio.to_thread(
-        memory.gather, sources, lambda one: repository.private or not one.opened.origin.private
-    )
+    return await asyncio.to_thread(memory.read, sources)
 
 
 def _move(fetched: Path, target: Path) -> None:

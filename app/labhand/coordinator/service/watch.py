@@ -24,6 +24,7 @@ from labhand.views import pages, text
 
 LEAST_INTERVAL = 0.1  # seconds between looks, however many webhooks come
 LONGEST_ABSENCE = 7 * 24 * 3600
+AFTER_THE_END = {"verify", "resume", "continue"}  # the commands that a settled campaign takes
 
 log = structlog.get_logger()
 
@@ -91,10 +92,10 @@ class Watch:
             await waiting.until(self._hinted, max(self._floor.lab.poll_interval - LEAST_INTERVAL, 0))
 
     async def _look_for_missed_requests(self) -> None:
-        """Settled campaigns are passed by at the start, though one may have had a /verify while nobody watched."""
+        """Settled campaigns are passed by at the start, though one may have had a command while nobody watched."""
         repository = self.repository
         if any(draw.settled_at for draw in self._floor.ledger.draws.values()):
-            for number in await unanswered(repository, "verify", since=time.time() - LONGEST_ABSENCE):
+            for number in await unanswered(repository, AFTER_THE_END, since=time.time() - LONGEST_ABSENCE):
                 if self._floor.is_settled(Address(repository.id, number)):
                     self._desk(number).look()
 

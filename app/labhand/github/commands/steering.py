@@ -5,6 +5,8 @@ import re
 from labhand.github.commands.said import Response, Said
 from labhand.record import events
 from labhand.record.reruns import RerunStopped
+from labhand.record.succession import StandingEnded, StandingWoken
+from labhand.rules import standing
 
 
 def pause(said: Said) -> Response:
@@ -16,6 +18,8 @@ def pause(said: Said) -> Response:
 
 
 def resume(said: Said) -> Response:
+    if said.campaign and standing.stage(said.campaign) == "quiet":
+        return [StandingWoken(comment=said.comment.id)]
     if not said.running:
         return said.not_running()
     return [events.Resumed(comment=said.comment.id)] if said.running.pause else said.reply("not-paused")
@@ -24,9 +28,12 @@ def resume(said: Said) -> Response:
 def stop(said: Said) -> Response:
     if said.campaign and said.campaign.rerun:
         return [RerunStopped(reason=f"{said.by.login} stopped it.", comment=said.comment.id)]
-    if not said.running:
-        return said.not_running()
-    return [events.Concluded(state="stopped", reason=f"{said.by.login} stopped it.", comment=said.comment.id)]
+    reason, steps = f"{said.by.login} stopped it.", Response()
+    if said.campaign and standing.may_end(said.campaign):
+        steps.append(StandingEnded(reason=reason, comment=said.comment.id))
+    if said.running:
+        steps.append(events.Concluded(state="stopped", reason=reason, comment=said.comment.id))
+    return steps or said.not_running()
 
 
 def cancel(said: Said) -> Response:

@@ -13,6 +13,7 @@ from labhand.record.events.runs import *
 from labhand.record.events.turns import *
 from labhand.record.ideas import IdeaEvent
 from labhand.record.reruns import RerunEvent
+from labhand.record.succession import SuccessionEvent
 from labhand.record.tuning import TuningEvent
 from labhand.record.values import Value
 
@@ -28,6 +29,7 @@ Event = (
     | RerunEvent
     | TuningEvent
     | IdeaEvent
+    | SuccessionEvent
 )
 
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from labhand.brief.model import Brief, Budget
 from labhand.record.memory import Earlier
+from labhand.record.succession import Parent, Period
 from labhand.record.values import (
     Artifact,
     Interval,
@@ -25,6 +26,7 @@ class Opened(Value):
     id: str
     title: str
     brief: Brief
+    keys: str = ""  # the brief's, as they were typed
     plan: str = ""
     origin: Origin
     baseline: str
@@ -43,6 +45,8 @@ class Opened(Value):
     seeds: tuple[int, ...]  # shared by the baseline and every candidate until certification
     validation: bool = False  # one smoke run, in place of the brief's work
     memory: tuple[Earlier, ...] = ()  # newest first
+    parent: Parent | None = None
+    period: Period | None = None  # of a standing campaign
 
     @property
     def clusters(self) -> tuple[str, ...]:

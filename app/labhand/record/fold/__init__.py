@@ -13,6 +13,7 @@ def begin(opened: events.Opened, at: float) -> Campaign:
     baseline = Candidate(BASELINE, opened.baseline, "Baseline", standing="accepted")
     campaign = Campaign(opened, opened.brief, at, at, at, candidates={BASELINE: baseline})
     campaign.artifacts = {artifact.name: artifact for artifact in opened.artifacts}
+    campaign.certifications = opened.parent.certifications if opened.parent else 0
     return campaign
 
 

@@ -1,6 +1,6 @@
-"""A campaign's course: people's steering, certification and the end."""
+"""A campaign's course: people's steering, certification, the end and what follows it."""
 
-from labhand.record import events
+from labhand.record import events, succession
 from labhand.record.fold.noting import note
 from labhand.record.state import Campaign, Guidance
 
@@ -59,3 +59,23 @@ def _(event: events.Ended, campaign: Campaign) -> None:
 @note.register
 def _(event: events.RecordDisturbed, campaign: Campaign) -> None:
     campaign.foreign_commits.append(event.commit)
+
+
+@note.register
+def _(event: succession.FollowUpWanted, campaign: Campaign) -> None:
+    campaign.follow_ups.append(succession.FollowUp(event))
+
+
+@note.register
+def _(event: succession.FollowUpFiled, campaign: Campaign) -> None:
+    next(one for one in campaign.follow_ups if not one.issue).issue = event.issue
+
+
+@note.register
+def _(event: succession.StandingEnded, campaign: Campaign) -> None:
+    campaign.standing_ended = event.reason
+
+
+@note.register
+def _(event: succession.StandingWoken, campaign: Campaign) -> None:
+    campaign.standing_woken = True
