@@ -20,9 +20,13 @@ from labhand.cli.watch import watch
 
 _THROUGH_GITHUB = (install, submit, watch, steer, pause, resume, stop, show_logs, pull, capacity)
 
+_HERE = (new, check, validate, run, status, compare, verify)
+
+_FOR_A_LAB = (serve, lab)
+
 
 @click.group(
-    commands=[*_THROUGH_GITHUB, new, check, validate, run, status, compare, verify, serve, lab],
+    commands=[*_THROUGH_GITHUB, *_HERE, *_FOR_A_LAB],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="labhand")
