@@ -68,6 +68,7 @@ class Settings(Section):
     transcripts_in_public: Flag = False
     secrets: dict[str, Secret] = Field(default_factory=dict)  # by the name that jobs see
     wandb: Wandb = Wandb()
+    templates: dict[Name, Name] = Field(default_factory=dict)  # for `labhand new`: each name, and its git repository
 
 
 class LabFile(Settings):
