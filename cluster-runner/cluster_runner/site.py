@@ -8,6 +8,7 @@ from typing import Literal
 
 from cluster_runner.partitions import Offer, Partition, Request
 
+THIS_MACHINE = "this machine"  # the site of a campaign that names no cluster
 KILL_GRACE = 3  # seconds from the job script's SIGTERM to its SIGKILL
 SLURM_KILL_MARGIN = 60  # Slurm checks time limits every 30 s, and by default waits 30 s more before SIGKILL
 

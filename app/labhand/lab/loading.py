@@ -31,6 +31,8 @@ def load(folder: Path | None, *, with_overlay: bool = True) -> Lab:
         raise Refused([*problems, *document.sorted_problems()])
     shared = sorted({*packed, *in_lab})
     _check_names(document, shared)
+    secrets.check_source_keys(document)
+    _fetch_toolshed(settings, document)
     problems += document.sorted_problems()
 
     own = yaml_files(overlay.folder()) if with_overlay and overlay.applies() else {}
@@ -43,7 +45,8 @@ def load(folder: Path | None, *, with_overlay: bool = True) -> Lab:
     pool, personal = tuple(dict.fromkeys(settings.cluster)), tuple(name for name in files if name not in shared)
     runners = {name: file.runner for name, file in files.items() if file.runner}
     clusters = {name: file.site(name) for name, file in files.items()}
-    return Lab(**keys, pool=pool, personal=personal, clusters=clusters, runners=runners)
+    top = folder and folder.absolute()
+    return Lab(**keys, folder=top, pool=pool, personal=personal, clusters=clusters, runners=runners)
 
 
 def _packed(packs: tuple[Pack, ...], document: Document) -> dict[str, tuple[Pack, list[Path]]]:
@@ -64,6 +67,14 @@ def _packed(packs: tuple[Pack, ...], document: Document) -> dict[str, tuple[Pack
             else:
                 found[name] = pack, files[name]
     return found
+
+
+def _fetch_toolshed(settings: LabFile, document: Document) -> None:
+    try:
+        if settings.toolshed and not document.is_faulty("toolshed") and not any(settings.toolshed.fetched().iterdir()):
+            document.report("toolshed", "this commit has no toolshed/NAME/entry.yaml. Check git and ref.")
+    except Unavailable as error:
+        document.report(f"toolshed.{error.args[0]}", error.args[1])
 
 
 def _cluster(

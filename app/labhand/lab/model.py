@@ -1,6 +1,7 @@
 """The lab's settings: who may ask, which models answer, and where jobs run."""
 
 import re
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -9,7 +10,7 @@ from cluster_runner.site import Site
 from labhand.brief.model import BudgetDefaults
 from labhand.lab.agents import Agent, Role
 from labhand.lab.authority import Ceilings, Grant, Never, People
-from labhand.lab.packs import Pack
+from labhand.lab.packs import Pack, SharedToolshed
 from labhand.lab.secrets import Secret
 from labhand.reading.fields import (
     ONE_OR_MORE,
@@ -68,6 +69,8 @@ class Settings(Section):
     transcripts_in_public: Flag = False
     secrets: dict[str, Secret] = Field(default_factory=dict)  # by the name that jobs see
     wandb: Wandb = Wandb()
+    toolshed: SharedToolshed | None = None
+    source_keys: Names = ()  # the coordinator's variables that hold knowledge sources' credentials
     templates: dict[Name, Name] = Field(default_factory=dict)  # for `labhand new`: each name, and its git repository
 
 
@@ -77,6 +80,7 @@ class LabFile(Settings):
 
 
 class Lab(Settings):
+    folder: Path | None = None
     pool: tuple[str, ...] = ()  # lab.yaml's `cluster`
     personal: tuple[str, ...] = ()  # the clusters that only the person's overlay has
     clusters: dict[str, Site] = Field(default_factory=dict)

@@ -1,11 +1,11 @@
-"""Cluster files from another git repository, at one commit."""
+"""Folders of other git repositories, each at one commit: packs of cluster files, and a toolshed."""
 
 import os
 import re
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import platformdirs
 from pydantic import AfterValidator
@@ -14,7 +14,6 @@ from labhand.reading.fields import Name, Names, Section
 from labhand.reading.wording import quoted
 
 TIMEOUT = 120
-_FILE = re.compile(rb"100\d{3} blob (\w+)\tclusters/([^./][^/]*\.ya?ml)", re.IGNORECASE)  # no link, and no submodule
 _NO_PROGRAMS = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
 
 
@@ -29,21 +28,24 @@ def _address(typed: str) -> str:
 
 
 class Unavailable(Exception):
-    """Holds the key of the pack's entry that is at fault, and a message."""
+    """Holds the key of its entry in lab.yaml that is at fault, and a message."""
 
 
-class Pack(Section):
+class Pinned(Section):
+    NOUN: ClassVar[str]
+    RUNS: ClassVar[str]  # what of it runs on a login node
+    FOLDER: ClassVar[str]
+    FILES: ClassVar[bytes]  # a pattern for the paths in that folder that are taken
+
     git: Annotated[Name, AfterValidator(_address)]
     ref: Name = "HEAD"
-    clusters: Names = ()  # none named means all
 
     def fetched(self) -> Path:
-        """The folder of its cluster files. Only the first call for a commit runs git."""
+        """A copy of its folder. Only the first call for a commit runs git."""
         if not re.fullmatch(r"[0-9a-f]{40}", commit := self.ref.lower()):
-            raise Unavailable(
-                "ref", f"a pack's hooks run on the login node, so it is pinned to a commit. {self._pin()}"
-            )
-        folder = platformdirs.user_cache_path("labhand") / "packs" / commit
+            why = f"a {self.NOUN}'s {self.RUNS} run on the login node, so it is pinned to a commit."
+            raise Unavailable("ref", f"{why} {self._pin()}")
+        folder = platformdirs.user_cache_path("labhand") / f"{self.NOUN}s" / commit
         if not folder.is_dir():
             folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
@@ -65,13 +67,16 @@ class Pack(Section):
 
     def _export(self, commit: str, scratch: Path) -> Path:
         """Nothing is checked out, so none of the repository's attributes, filters or submodules come into play."""
-        bare, files = f"--git-dir={scratch / 'git'}", scratch / "clusters"
+        bare, files = f"--git-dir={scratch / 'git'}", scratch / self.FOLDER
         self._git(bare, "init", "--quiet", "--bare", "--template=")
         self._git(bare, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc", "--", self.git, commit)
         files.mkdir()
-        for entry in self._git(bare, "ls-tree", "-z", commit, "clusters/").split(b"\0"):
-            if found := _FILE.fullmatch(entry):
-                (files / os.fsdecode(found[2])).write_bytes(self._git(bare, "cat-file", "blob", found[1].decode()))
+        plain = re.compile(rb"100(\d{3}) blob (\w+)\t[^/]+/(%s)" % self.FILES, re.IGNORECASE)  # no link or submodule
+        for entry in self._git(bare, "ls-tree", "-rz", commit, f"{self.FOLDER}/").split(b"\0"):
+            if found := plain.fullmatch(entry):
+                (file := files / os.fsdecode(found[3])).parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(self._git(bare, "cat-file", "blob", found[2].decode()))
+                file.chmod(0o755 if found[1] == b"755" else 0o644)
         return files
 
     def _git(self, *arguments: str) -> bytes:
@@ -89,4 +94,15 @@ class Pack(Section):
             if not done.returncode:
                 return done.stdout
             why = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise Unavailable("git", f"the pack cannot be fetched ({why}). Check its address, its ref and your git login.")
+        way_out = "Check its address, its ref and your git login."
+        raise Unavailable("git", f"the {self.NOUN} cannot be fetched ({why}). {way_out}")
+
+
+class Pack(Pinned):
+    NOUN, RUNS, FOLDER, FILES = "pack", "hooks", "clusters", rb"[^./][^/]*\.ya?ml"
+
+    clusters: Names = ()  # none named means all
+
+
+class SharedToolshed(Pinned):
+    NOUN, RUNS, FOLDER, FILES = "toolshed", "commands", "toolshed", rb"[^./][^/]*(/(?!\.\.?(/|$))[^/]+)+"

@@ -44,6 +44,14 @@ def read(document: Document) -> dict[str, Secret]:
     return {name: secret for name, secret in found.items() if secret}
 
 
+def check_source_keys(document: Document) -> None:
+    for key, variable in document.items("source_keys").items():
+        if not _is_name(variable):
+            document.report(key, f"expected {_NOT_A_NAME}")
+        elif _SETTINGS.fullmatch(variable) or _CREDENTIALS.fullmatch(variable) or variable in _model_keys(document):
+            document.report(key, f"{variable} is labhand's or the system's. Give the source a variable of its own.")
+
+
 def _is_name(typed: object) -> bool:
     """Keys have small letters, or a long run with no underscore and a digit in it."""
     if not isinstance(typed, str) or not re.fullmatch(r"[A-Z_][A-Z0-9_]*", typed):

@@ -1,4 +1,4 @@
-"""A command that runs on the host, in the sandbox and with the network: a build, a set-up, an upload."""
+"""A command that runs on the host, in the sandbox and as a rule with the network: a build, a set-up, an upload."""
 
 import os
 import re
@@ -26,6 +26,7 @@ class Step:
     writable: Path
     variables: Mapping[str, str] = field(repr=False)
     files: Sequence[Path] = ()  # readable, where they exist
+    network: bool = True
 
     async def lines(self, host: Host) -> str:
         """For a script of the host's. The variables go through a pipe, so they are on no command line or disk."""
@@ -40,7 +41,7 @@ class Step:
                 *map(Mount, await self._readable(host)),
                 *(Mount(folder, writable=True) for folder in (self.scratch, self.writable)),
             )
-            argv = Sandbox(mounts, network=True, system=system, image=self.environment.image).wrap(argv, tree)
+            argv = Sandbox(mounts, network=self.network, system=system, image=self.environment.image).wrap(argv, tree)
         start = f"cd {shlex.quote(str(tree))} && {exported(variables)} && exec {shlex.join(argv)} </dev/null"
         return f"printf %s {shlex.quote(start)} | env -i /bin/sh"
 
