@@ -42,7 +42,7 @@ def test_no_folder_is_an_empty_lab():
 
 
 def test_a_file_of_comments_is_an_empty_lab(tmp_path):
-    assert load(folder_with(tmp_path, "# nothing yet\n")) == Lab()
+    assert load(folder_with(tmp_path, "# nothing yet\n")) == Lab(folder=tmp_path)
 
 
 def test_the_only_cluster_is_the_default(tmp_path):

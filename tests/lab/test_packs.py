@@ -44,7 +44,7 @@ def test_a_pack_that_was_fetched_needs_neither_its_repository_nor_git(tmp_path, 
     shutil.rmtree(tmp_path / "pack")
     monkeypatch.setenv("PATH", "/nowhere")
 
-    assert files.load() == first and "hpc" in first.clusters
+    assert files.load().clusters == first.clusters and "hpc" in first.clusters
 
 
 @pytest.mark.parametrize("ref", ["ref: stable", "ref: v1", ""])

@@ -14,6 +14,7 @@ from labhand.cli.serve import serve
 from labhand.cli.status import status
 from labhand.cli.steer import pause, resume, steer, stop
 from labhand.cli.submit import submit
+from labhand.cli.tools import tools
 from labhand.cli.validate import validate
 from labhand.cli.verify import verify
 from labhand.cli.watch import watch
@@ -22,7 +23,7 @@ _THROUGH_GITHUB = (install, submit, watch, steer, pause, resume, stop, show_logs
 
 _HERE = (new, check, validate, run, status, compare, verify)
 
-_FOR_A_LAB = (serve, lab)
+_FOR_A_LAB = (serve, lab, tools)
 
 
 @click.group(

@@ -1,0 +1,1 @@
+"""What a lab lets agents use: tools, data sets and knowledge sources."""
