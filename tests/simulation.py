@@ -98,6 +98,7 @@ class World:
     lead: Callable = ranking
     critic: Callable = accepting
     reporter: Callable = lambda simulation, turn: None
+    director: Callable = lambda simulation, turn: None
     turn_seconds: float = 5
     outside: tuple = ()  # (time, event), from people
     site: str = "workstation"
@@ -222,9 +223,14 @@ class Simulation:
         if seconds > admission.seconds:  # killed as late as the site allows
             seconds, status = self._site.longest_hold(admission.seconds), "incomplete"
         self._starts[run.id] = self.now + wait
+        self._after(wait, self._start, run, admission)
         self._after(wait + seconds, self._end, run, admission, status)
         if world.glimpse and run.purpose in ("baseline", "screen"):
             self._after(wait + seconds * early_stops.FRACTION, self._glimpse, run, admission)
+
+    def _start(self, run, admission):
+        if run.admission is admission:
+            self.emit(events.RunProgressed(run=run.id, running=True))
 
     def _glimpse(self, run, admission):
         if run.admission is admission:

@@ -25,16 +25,16 @@ class Digest:
 
 
 def read(log: Path, progress: Path) -> Digest:
-    size, head, tail = _ends(log, HEAD_BYTES, TAIL_BYTES)
+    size, head, tail = ends(log, HEAD_BYTES, TAIL_BYTES)
     lines = (head + (b"\n" if size > len(head) + len(tail) else b"") + tail).lower().splitlines()
     hints = {name: sum(1 for line in lines if pattern.search(line)) for name, pattern in HINTS.items()}
-    *whole, rest = _ends(progress, 0, LAST_BYTES)[2].decode(errors="replace").split("\n")
+    *whole, rest = ends(progress, 0, LAST_BYTES)[2].decode(errors="replace").split("\n")
     reports = [line for line in (*whole, rest if rest.endswith("}") else "") if line.strip()]
     last = _as_on_a_terminal((head + tail)[-LAST_BYTES:].decode(errors="replace"))
     return Digest(size, len(head) + len(tail), hints, reports[-1] if reports else "", last)
 
 
-def _ends(path: Path, head: int, tail: int) -> tuple[int, bytes, bytes]:
+def ends(path: Path, head: int, tail: int) -> tuple[int, bytes, bytes]:
     """A regular file's size, start and end, which never overlap. Anything else counts as empty."""
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)

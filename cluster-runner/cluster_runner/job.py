@@ -9,6 +9,7 @@ from typing import Literal
 from cluster_runner.sandbox import Sandbox
 
 Ending = Literal["exited", "timeout", "cancelled", "out-of-memory", "lost", "rejected"]
+GPU_USE = "gpu-use"  # in a job's folder: lines of a time and each GPU's load in percent, while its first stage runs
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 import jinja2
 
 from cluster_runner import ranks
-from cluster_runner.job import Job, Stage, log_path
+from cluster_runner.job import GPU_USE, Job, Stage, log_path
 from cluster_runner.sandbox import Mount
 from cluster_runner.site import KILL_GRACE
 
@@ -38,6 +38,7 @@ def render(job: Job, bell: Path) -> str:
         limit_ms=math.ceil(limit * 1000),
         grace=KILL_GRACE,
         gpus=job.resources.gpus,
+        gpu_use=GPU_USE,
         prepare=job.prepare,
         stages=[_describe(stage, number, job) for number, stage in enumerate(job.stages, 1)],
         secrets=bool(secrets),

@@ -1,6 +1,7 @@
 """What the job script does around a stage: its marks, the hardware, secrets and the warning."""
 
 import os
+import shlex
 import signal
 import subprocess
 from dataclasses import replace
@@ -11,7 +12,7 @@ import pytest
 
 from cluster_runner import script, trace
 from cluster_runner.folder import JobFolder
-from cluster_runner.job import Hardware, Stage
+from cluster_runner.job import GPU_USE, Hardware, Stage
 from tests.machines.conftest import changed, log, processes_of, slurm_says, statuses, until
 
 KEY = "k3y/with.*[odd]\\1 & 'quotes' $HOME é^"
@@ -164,3 +165,15 @@ async def test_a_job_that_is_stopped_and_continued_carries_on(workstation):
     (workstation.work / "go").touch()
 
     assert statuses(await workstation.wait(job, job_id)) == [("run", 5)]
+
+
+async def test_each_gpus_load_is_noted_while_the_first_stage_runs(workstation, wrappers, tmp_path):
+    wrappers.add("nvidia-smi", 'case "$*" in *utilization.gpu*--id=2,3*) echo 97; echo 0;; esac')
+    job = workstation.job("echo started", gpus=2)
+    waits = f"until [ -s {shlex.quote(str(job.folder / GPU_USE))} ]; do sleep 0.1; done"
+    job = replace(job, stages=(replace(job.stages[0], command=waits),))
+
+    run_script(job, tmp_path, CUDA_VISIBLE_DEVICES="2,3")
+
+    assert (job.folder / GPU_USE).read_text().splitlines()[0].split(",")[1:] == ["97", "0"]
+    await until(lambda: not processes_of(job))

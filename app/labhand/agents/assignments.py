@@ -11,17 +11,27 @@ from labhand.record.state import Campaign, Turn
 from labhand.rules import budget, hypotheses, turns
 from labhand.rules.turns import weight
 from labhand.store.code import Code
-from labhand.views import memory, status
+from labhand.views import memory, progress, status
 from labhand.views.render import render
 
 Topic = Literal[
-    "runs", "candidates", "ideas", "findings", "guidance", "objections", "remarks", "tests", "hypotheses", "memory"
+    "runs",
+    "candidates",
+    "ideas",
+    "findings",
+    "guidance",
+    "objections",
+    "remarks",
+    "tests",
+    "hypotheses",
+    "decisions",
+    "memory",
 ]
 
 ROOM = 21_000  # by `weight`: 7,000 tokens, which leaves 1,000 for the role's instructions and the headings
 PAGE_ROOM = 18_000
 
-_VIEWS = {"status": status, "observations": hypotheses.observations, "memory": memory}
+_VIEWS = {"status": status, "observations": hypotheses.observations, "memory": memory, "progress": progress}
 
 
 class Items(Reversible[Any], Sized, Protocol):
@@ -66,9 +76,8 @@ async def write(campaign: Campaign, turn: Turn, code: Code, site_notes: str) -> 
     guidance = Room(turns.GUIDANCE_ROOM)  # kept aside, since it is marked as given
     room = Room(ROOM - (guidance.left if turn.guidance else 0))
     more = {"runs_left": max(runs_left, 0), "site_notes": site_notes, "room": room, "guidance_room": guidance}
-    instructions = (
-        "roles/reporter/instructions.md" if turn.role == "reporter" else f"roles/{campaign.work}/{turn.role}.md"
-    )
+    is_alike_for_all = turn.role in ("director", "reporter", "drafter")
+    instructions = f"roles/{turn.role}/instructions.md" if is_alike_for_all else f"roles/{campaign.work}/{turn.role}.md"
     assignment = "implementer" if turn.role in ("lead", "analyst") else turn.role  # they need to know the same
     return render(instructions, **facts), render(f"roles/{assignment}.md", **facts, **more)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from cluster_runner.digest import Digest
 from labhand.record.state import Run
+from labhand.views import progress
 from labhand.views.render import render
 from labhand.views.text import printable
 
@@ -13,7 +14,7 @@ STATE_BYTES, COMMAND_BYTES, PROGRESS_BYTES = 500, 200, 200
 
 def write(run: Run, found: Digest, now: float, redact: Callable[[str], str]) -> str:
     """Secrets go before anything is cut, since half of one is no longer recognised."""
-    state = render("roles/run-state.md", run=run, seconds=now - run.since)
+    state = render("roles/run-state.md", run=run, progress=progress, seconds=now - run.since)
     facts = {
         "state": _start(state, STATE_BYTES),
         "command": _start(run.spec.command, COMMAND_BYTES),

@@ -13,7 +13,7 @@ _OPTIMIZE_NEEDS = {
     "metric": "an optimization needs a metric, such as {name: val_loss, goal: minimize}.",
     "run": "an optimization needs the command to run, such as: python train.py --seed $LABHAND_SEED",
 }
-_KINDS_WITH = {
+KINDS_WITH = {
     **dict.fromkeys(("metric", "guard", "search", "pilot", "final_split", "directions", "standing"), ("optimize",)),
     **dict.fromkeys(("score", "held_out"), ("optimize", "investigate", "falsify", "sweep")),
     **dict.fromkeys(("test", "instruments"), ("investigate", "falsify")),
@@ -28,10 +28,8 @@ def report_inconsistencies(settings: Settings, document: Document) -> None:
         document.report("held_out", "only a scorer sees these, and there is none. Add score, or list them under data.")
     if settings.final_split and not document.given("score") and not document.is_faulty("score"):
         document.report("final_split", "only a scorer can keep a split from the search, and there is none. Add score.")
-    if "continues" in document.lines and not document.given("continues"):
-        document.report("continues", "this is empty. Write an issue's number without #, which starts a comment.")
-    if settings.standing and settings.metric and settings.metric.target is not None:
-        document.report("metric.target", "a standing campaign has no end to aim at. Remove this, or standing.")
+    _check_succession(settings, document)
+    _check_oversight(settings, document)
     _check_timing(settings, document)
     _check_search(settings, document)
     _check_budget(settings, document)
@@ -53,7 +51,7 @@ def ranks_objection(resources: Resources) -> str | None:
 
 
 def _check_kind(settings: Settings, document: Document) -> None:
-    for key, kinds in _KINDS_WITH.items():
+    for key, kinds in KINDS_WITH.items():
         if settings.kind not in kinds and document.get(key):
             way_out = f"Remove it, or write kind: {listed(kinds, 'or')}."
             document.report(key, f"kind: {settings.kind} has no use for this key. {way_out}")
@@ -106,6 +104,25 @@ def _check_sweep(settings: Settings, document: Document) -> None:
         document.report("grid" if settings.grid else "repeats", message)
     elif settings.grid_runs > settings.budget.runs:
         document.report("budget.runs", f"the sweep has {settings.grid_runs:,} runs. Raise this, or remove it.")
+
+
+def _check_succession(settings: Settings, document: Document) -> None:
+    if "continues" in document.lines and not document.given("continues"):
+        document.report("continues", "this is empty. Write an issue's number without #, which starts a comment.")
+    elif settings.inherit and not document.given("continues"):
+        document.report("inherit", "say whose files these are, with continues.")
+    if settings.standing and settings.inherit:
+        document.report("inherit", "later rounds of a standing campaign would lack these. List them under data.")
+    if settings.standing and settings.metric and settings.metric.target is not None:
+        document.report("metric.target", "a standing campaign has no end to aim at. Remove this, or standing.")
+
+
+def _check_oversight(settings: Settings, document: Document) -> None:
+    if settings.monitor.file and not document.given("monitor.pattern"):
+        document.report("monitor.file", "nothing says how to read this file. Add monitor.pattern.")
+    for key, is_set in (("model", settings.model), ("director", settings.director not in ("auto", "off"))):
+        if is_set and not settings.uses_model:
+            document.report(key, "this campaign has no agents. Remove this key.")
 
 
 def _check_timing(settings: Settings, document: Document) -> None:

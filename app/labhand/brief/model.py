@@ -16,6 +16,7 @@ from pydantic import (
 
 from labhand.brief.evidence import Instruments, Test
 from labhand.brief.grid import Values
+from labhand.brief.monitor import Director, Monitor
 from labhand.brief.space import Choices, Range, Search
 from labhand.reading.fields import (
     ONE_OR_MORE,
@@ -222,6 +223,9 @@ class Settings(Section):
     directions: Annotated[
         tuple[Name, ...], ONE_OR_MORE, AfterValidator(different_directions)
     ] = ()  # one for each island
+    model: Name | None = None  # one that the lab offers, in place of its usual one
+    director: Director = "auto"
+    monitor: Monitor = Monitor()
     metric: Metric | None = None
     guard: Annotated[tuple[Guard, ...], ONE_OR_MORE] = ()
     run: Text | None = None
@@ -234,6 +238,7 @@ class Settings(Section):
     held_out: Names = ()
     final_split: Flag = False  # the scorer has a split that only certification uses
     continues: Name | None = None  # an issue's number, or a state folder
+    inherit: Names = ()  # of that campaign: runs such as r4, their files such as r4/mesh.h5, and artifacts
     standing: Annotated[Seconds | None, BeforeValidator(_period)] = None  # how often the budget is given anew
     budget: Budget = Budget()
     resources: Resources = Resources()

@@ -5,6 +5,7 @@ import click
 from labhand.cli.capacity import capacity
 from labhand.cli.check import check
 from labhand.cli.compare import compare
+from labhand.cli.continuing import continue_
 from labhand.cli.install import install
 from labhand.cli.lab import lab
 from labhand.cli.new import new
@@ -19,7 +20,7 @@ from labhand.cli.validate import validate
 from labhand.cli.verify import verify
 from labhand.cli.watch import watch
 
-_THROUGH_GITHUB = (install, submit, watch, steer, pause, resume, stop, show_logs, pull, capacity)
+_THROUGH_GITHUB = (install, submit, watch, steer, pause, resume, stop, show_logs, pull, capacity, continue_)
 
 _HERE = (new, check, validate, run, status, compare, verify)
 

@@ -13,10 +13,11 @@ from rich.text import Text
 from labhand.reading.quantities import format_duration
 from labhand.record.state import Campaign
 from labhand.record.values import BASELINE
-from labhand.views import status, text
+from labhand.views import progress, status, text
 from labhand.views.text import number
 
 LINE_INTERVAL = 10  # seconds
+MOST_RUNS = 4
 
 
 @contextmanager
@@ -75,6 +76,10 @@ def _facts(campaign: Campaign) -> dict[str, str]:
         used.append(f"{spent.tokens:,} tokens" if spent.unpriced else f"${spent.usd:.2f} of ${budget.usd:g}")
     left = max(round(campaign.deadline - time.time()), 0)
     facts["Budget"] = f"{', '.join(used)}, {format_duration(left if left < 3600 else left // 60 * 60)} left"
+    for run in progress.running(campaign)[:MOST_RUNS]:
+        if run.observed or run.troubles:
+            troubles = "".join(f". Trouble: {one.seen.detail}" for one in run.troubles)
+            facts[run.id] = text.printable(progress.words(run) + troubles)
     if wait := status.waiting_for(campaign):
         facts["Waiting for"] = text.printable(wait.what)
     return facts

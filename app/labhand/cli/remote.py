@@ -1,5 +1,6 @@
 """What the commands that go through GitHub share."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,10 @@ _NEXT = {
     "in-review": "The report and the receipts: labhand pull {campaign}",
     "done": "The report and the receipts: labhand pull {campaign}",
 }
+
+
+def names_issue(typed: str) -> bool:
+    return bool(re.search(r"^#?[0-9]+$|#[0-9]+$|^https?://|/issues/[0-9]+$", typed))
 
 
 def find(issue: str, repo: str | None) -> tuple["Look", "Board"]:

@@ -1,4 +1,3 @@
-import re
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,8 +12,6 @@ if TYPE_CHECKING:
     from labhand.local.state_folder import StateFolder
     from labhand.record.state import Campaign
 
-_ISSUE = re.compile(r"^#?[0-9]+$|#[0-9]+$|^https?://|/issues/[0-9]+$")
-
 
 @click.command(epilog=remote.ISSUE_HELP)
 @click.argument("target", metavar="[ISSUE | BRIEF | DIR]", required=False)
@@ -28,7 +25,7 @@ def status(target: str | None, state_folder: Path | None, repo: str | None, as_j
     """
     asked_for_list = click.get_current_context().get_parameter_source("repo") is ParameterSource.COMMANDLINE
     with common.refusals(as_json):
-        if target and _ISSUE.search(target) and not state_folder:
+        if target and remote.names_issue(target) and not state_folder:
             remote.show_campaign(*remote.find(target, repo), as_json)
         elif target or state_folder:
             if not _show_local(Path(target or "BRIEF.md"), state_folder, as_json):
@@ -72,12 +69,18 @@ def _nothing_at(place: object) -> Refused:
 def print_status(state: "StateFolder", campaign: "Campaign", as_json: bool) -> None:
     from labhand.cli import table as tables
     from labhand.record.layout import run_folder
-    from labhand.views import render, table, text
+    from labhand.views import progress, render, table, text
     from labhand.views.status import incomplete
 
     summary = state.status(campaign)
     apply = shlex.join(["git", "-C", campaign.opened.origin.project, "apply", str(summary["patch"])])
-    facts = {"campaign": campaign, "summary": summary, "apply": apply, "incomplete": incomplete(campaign)}
+    facts = {
+        "campaign": campaign,
+        "summary": summary,
+        "apply": apply,
+        "progress": progress,
+        "incomplete": incomplete(campaign),
+    }
     runs = table.of(campaign)
     only_log = state.record / run_folder("r1") / "log.txt"  # a lone command's output is its result
     facts["output"] = only_log.read_text() if runs and runs.size == 1 and only_log.exists() else ""

@@ -29,7 +29,7 @@ def steer(issue: str, text: tuple[str, ...], wait: float, repo: str | None, as_j
 
     with common.refusals(as_json):
         body = steering.guidance(sys.stdin.read() if text == ("-",) else " ".join(text))
-    _send(body, issue, wait, repo, as_json)
+    send(body, issue, wait, repo, as_json)
 
 
 def _command(name: str, summary: str) -> click.Command:
@@ -39,7 +39,7 @@ def _command(name: str, summary: str) -> click.Command:
     @remote.repo_option
     @common.json_option
     def command(issue: str, wait: float, repo: str | None, as_json: bool) -> None:
-        _send(f"/{name}", issue, wait, repo, as_json)
+        send(f"/{name}", issue, wait, repo, as_json)
 
     return command
 
@@ -49,7 +49,7 @@ resume = _command("resume", "Carry on with a paused campaign.")
 stop = _command("stop", "End a campaign for good, and cancel its jobs.")
 
 
-def _send(body: str, issue: str, wait: float, repo: str | None, as_json: bool) -> None:
+def send(body: str, issue: str, wait: float, repo: str | None, as_json: bool) -> None:
     from labhand.client import steering
 
     with common.refusals(as_json):
@@ -57,10 +57,11 @@ def _send(body: str, issue: str, wait: float, repo: str | None, as_json: bool) -
         comment = steering.post(board.hub, seen, body)
         notes = [*board.wake(), board.upgrade()]
         answer, reply = steering.answer(board.hub, seen.address, comment, wait)
-    what = body if body.startswith("/") else "the guidance"
+    what = body.partition("\n")[0] if body.startswith("/") else "the guidance"
     words = {
         "accepted": f"The lab has taken {what}.",
         "declined": f"The lab declined {what}. {reply}",
+        "drafted": reply or "",
         "sent": f"Posted {what}; the lab has not answered yet. It heeds members only.\n{comment['html_url']}",
     }
     result = {"campaign": str(seen.address), "comment": comment["html_url"], "answer": answer, "reply": reply}

@@ -35,7 +35,10 @@ def guidance(text: str) -> str:
 def post(hub: Hub, seen: Look, body: str) -> Json:
     """Never twice: after an unclear answer the thread says whether it arrived."""
     address = seen.address
-    if seen.state in campaign.OVER:
+    is_offered = body.startswith("/continue") or (
+        body.startswith("/") and body in seen.status
+    )  # as when it is standing
+    if seen.state in campaign.OVER and not is_offered:
         raise refusal(address, f"this campaign is over ({seen.state}). Start another with `labhand submit --again`.")
     earlier = {one["id"] for one in campaign.comments(hub, address)}
     try:
@@ -48,7 +51,7 @@ def post(hub: Hub, seen: Look, body: str) -> Json:
 
 
 def answer(hub: Hub, address: Address, comment: Json, seconds: float) -> tuple[str, str | None]:
-    """`accepted`, `declined` with the lab's reply, or `sent` if it has said nothing in that time."""
+    """`accepted`, `declined` or `drafted` with the lab's reply, or `sent` if it has said nothing in that time."""
     until, id = time.monotonic() + seconds, comment["id"]
     sign = "+1" if comment["body"].startswith("/") else "eyes"
     while (left := until - time.monotonic()) > 0:
@@ -56,7 +59,8 @@ def answer(hub: Hub, address: Address, comment: Json, seconds: float) -> tuple[s
         try:
             reactions = hub.get(f"/repos/{address.repository}/issues/comments/{id}/reactions", content=sign)
             if replies := voice.marked(hub, address.repository, campaign.comments(hub, address), f"reply:{id} -->"):
-                return "declined", campaign.plain(replies[0]["body"])
+                words = campaign.plain(replies[0]["body"])
+                return "drafted" if "This is a draft" in words.partition("\n")[0] else "declined", words
             if any(voice.is_the_lab(hub, address.repository, one["user"]) for one in reactions):
                 return "accepted", None
         except HubError:  # the comment is there all the same

@@ -21,8 +21,10 @@ from labhand.crews import CREWS
 from labhand.lab import Lab, placement
 from labhand.reading.problems import Problem
 from labhand.reading.quantities import format_duration
+from labhand.reading.wording import listed
 from labhand.record import events
 from labhand.record.memory import Earlier
+from labhand.record.state import Campaign
 from labhand.record.succession import Parent, Period
 from labhand.record.values import Origin
 from labhand.rules import budget, certification, protection, sizing
@@ -49,6 +51,7 @@ class Intake:
     here: Site | None  # where jobs run if neither the brief nor the lab names a cluster
     own_files: tuple[str, ...] = ()  # the brief and its plan, where they lie in the project
     facts: Facts = field(default_factory=Facts)
+    parent: Campaign | None = None  # that it continues
 
     @cached_property
     def brief(self) -> Brief:
@@ -253,6 +256,10 @@ class Intake:
         if not all(agents):
             yield "crew", "this needs a model. Name one as agents.default in the lab's lab.yaml (--lab DIR)."
             return
+        model, usual = self.brief.model, self.lab.agent_for("implementer")
+        if model and usual and model not in (offered := (usual.model, *usual.other_models)):
+            yield "model", f"the lab offers {listed(offered, 'and')}. An admin can add more, as other_models."
+        agents = [agent.using(model) for agent in agents if agent]
         for problem in dict.fromkeys(filter(None, (harnesses.problem(agent) for agent in agents if agent))):
             yield "crew", problem
         if self.reading.given("budget.usd"):

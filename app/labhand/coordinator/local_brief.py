@@ -94,7 +94,8 @@ class LocalBrief:
         """Raises Refused for what only its clusters can show, and ConnectionError if one cannot be reached."""
         from labhand.coordinator import survey  # which `check` need not wait for
 
-        return replace(self, intake=survey.from_a_terminal(self.intake))
+        named = self._parent()
+        return replace(self, intake=survey.from_a_terminal(replace(self.intake, parent=named[1] if named else None)))
 
 
 def _campaigns_in(states: Iterable[StateFolder]) -> "list[tuple[Source, Campaign]]":

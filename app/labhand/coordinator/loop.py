@@ -15,6 +15,7 @@ from labhand import kinds, waiting
 from labhand.coordinator import tidying
 from labhand.coordinator.glimpses import Glimpses
 from labhand.coordinator.merging import Merging
+from labhand.coordinator.monitoring import Monitoring
 from labhand.coordinator.reconnection import Reconnection
 from labhand.coordinator.runs import Runs
 from labhand.coordinator.trials import Trials
@@ -45,6 +46,7 @@ async def drive(place: Workplace, until: Callable[[], bool]) -> None:
         Turns(place),
         Merging(place),
         Glimpses(place),
+        Monitoring(place),
         Reconnection(place),
     ]
     tasks: dict[str, asyncio.Task[None]] = {}

@@ -11,12 +11,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from cluster_runner import digest
 from cluster_runner.ssh.link import Link
 from labhand.agents.excerpts import Span
 from labhand.coordinator.access import Access
 from labhand.coordinator.storage import line
 
 MOST_SECONDS = 100  # for one command on a cluster
+_DD_FLAGS = "iflag=nofollow,nonblock,skip_bytes,count_bytes"
+_LAST = f"""last() {{
+    {{ [ -f "$1" ] && size=$(stat -c %s "$1") &&
+        dd "if=$1" {_DD_FLAGS} skip=$((size > $2 ? size - $2 : 0)) count=$2; }} |
+        base64 -w 0
+    echo
+}} 2>/dev/null
+"""
 
 
 class StoredFile(Protocol):
@@ -32,6 +41,20 @@ def on(access: Access, path: Path) -> StoredFile:
     return RemoteFile(access.remote.link, path) if access.remote else LocalFile(path)
 
 
+async def tails(access: Access, paths: Sequence[Path], most: int) -> list[bytes]:
+    """The whole lines in the last `most` bytes of each, with one command. What is no regular file counts as empty."""
+    if access.remote:
+        calls = "".join(f"{line('last', path, str(most))}\n" for path in paths)
+        script = _LAST + calls
+        ends = [base64.b64decode(part) for part in (await access.remote.link.output(script)).split(b"\n")[:-1]]
+    else:
+        ends = await asyncio.to_thread(lambda: [digest.ends(path, 0, most)[2] for path in paths])
+    return [
+        end[end.find(b"\n") + 1 if len(end) >= most else 0 : max(end.rfind(b"\n"), end.rfind(b"\r")) + 1]
+        for end in ends
+    ]
+
+
 @dataclass(frozen=True)
 class LocalFile:
     path: Path
@@ -44,11 +67,11 @@ class LocalFile:
         return status.st_size if stat.S_ISREG(status.st_mode) else None
 
     async def sha256(self) -> str:
-        def digest() -> str:
+        def hashed() -> str:
             with self._open() as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
 
-        return await asyncio.to_thread(digest)
+        return await asyncio.to_thread(hashed)
 
     async def read(self, spans: Sequence[Span]) -> list[bytes]:
         def parts() -> list[bytes]:
@@ -82,8 +105,7 @@ class RemoteFile:
 
     @property
     def _dd(self) -> str:
-        flags = "iflag=nofollow,nonblock,skip_bytes,count_bytes"
-        return line("timeout", str(MOST_SECONDS), "dd", f"if={self.path}", flags, "bs=1M", "status=none")
+        return line("timeout", str(MOST_SECONDS), "dd", f"if={self.path}", _DD_FLAGS, "bs=1M", "status=none")
 
     @property
     def _opened(self) -> str:

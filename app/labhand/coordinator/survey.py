@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cluster_runner.capacity import Stock
 from cluster_runner.ssh.remote import Remote
-from labhand.coordinator import artifacts, environments
+from labhand.coordinator import artifacts, environments, inheritance
 from labhand.coordinator.access import Access
 from labhand.coordinator.intake import Intake
 from labhand.coordinator.siting import Facts, outside_data_roots
@@ -41,6 +41,15 @@ async def survey(intake: Intake, clusters: Mapping[str, Access]) -> Intake:
     named = [await _artifact(intake, present, wanted) for wanted in intake.brief.artifacts]
     found += [("artifacts", one) for one in named if isinstance(one, str)]
     used = tuple(one for one in named if isinstance(one, Artifact))
+    if intake.parent and intake.brief.inherit and not found:
+        try:
+            used += tuple(
+                await inheritance.gather(intake.parent, intake.brief.inherit, intake.origin.project, members[0])
+            )
+        except ValueError as error:
+            found.append(("inherit", str(error)))
+    if len({one.name for one in used}) < len(used):
+        found.append(("inherit", "this names an artifact that is also under artifacts. Keep one of the two."))
     if len({one.cluster for one in used}) > 1:
         found.append(("artifacts", "these lie on different clusters, so no run could read them all."))
     surveyed = replace(intake, facts=Facts(stock, used))

@@ -41,7 +41,8 @@ class Turns:
         campaign = self._place.campaign
         for turn in campaign.open_turns:
             yield f"give the {turn.role} turn {turn.id}", partial(self._give, turn)
-            if (campaign.conclusion or campaign.closed) and turn.role != "reporter" and turn.id in self._playing:
+            is_moot = (campaign.conclusion or campaign.closed) and turn.role not in ("reporter", "drafter")
+            if is_moot and turn.id in self._playing:
                 yield f"interrupt turn {turn.id}", partial(self._interrupt, turn)
 
     async def _give(self, turn: Turn) -> None:
@@ -96,14 +97,14 @@ class Turns:
         )
         toolbox, now = tools.for_turn(bench), place.record.clock()
         longest = min(
-            agent.turn_time, place.until - now, max(campaign.deadline - now, 1) if campaign.conclusion else math.inf
+            agent.turn_time, place.until - now, max(campaign.deadline - now, 1) if turn.role == "reporter" else math.inf
         )
         notes = [OVER_SSH] if place.home.remote else []
         notes += [f"{site.name}: {site.notes}" if site.notes and sites[1:] else site.notes for site in sites]
         instructions, assignment = await assignments.write(campaign, turn, place.code, "\n\n".join(filter(None, notes)))
         result = await place.agents.take_turn(
             harness.Turn(
-                agent=agent.model_copy(update={"turn_time": longest}),
+                agent=agent.using(campaign.brief.model).model_copy(update={"turn_time": longest}),
                 cpus=place.lab.turns.cpus,
                 mem_mb=place.lab.turns.mem,
                 instructions=instructions,

@@ -8,7 +8,7 @@ from labhand.github.publishing import Publisher
 from labhand.github.thread import Thread
 from labhand.record.state import Campaign
 from labhand.rules import standing
-from labhand.views import pages, reruns, status
+from labhand.views import pages, progress, reruns, status
 
 STATUS = "status"
 FIRST_INTERVAL = 2.0  # seconds between routine edits; it doubles each time, so a young campaign is seen to move
@@ -61,7 +61,10 @@ class Outbox:
         answers = {answer.comment: answer for answer in campaign.answers}
         for comment in sorted(campaign.comments):
             if comment not in answers:
-                await thread.react("eyes" if comment in campaign.guidance else "+1", comment)
+                is_pending = comment in campaign.guidance or any(
+                    one.comment == comment for one in campaign.drafts_wanted
+                )
+                await thread.react("eyes" if is_pending else "+1", comment)
             elif thread.posted(f"reply:{comment}") is None:
                 await thread.tell(f"reply:{comment}", pages.reply(answers[comment], campaign))
         for guidance in list(campaign.guidance.values()):
@@ -73,6 +76,8 @@ class Outbox:
         campaign, thread = reruns.without_rerun(self._campaign), self._thread
         if campaign.pause and not campaign.pause.comment:
             await thread.tell(f"paused:{campaign.paused_at:.3f}", self._notice("paused"))
+        for kind, trouble in progress.for_a_person(campaign).items():
+            await thread.tell(f"trouble:{kind}", self._notice("trouble", trouble=trouble))
         for commit in campaign.foreign_commits[:1]:
             await thread.tell("disturbed", self._notice("disturbed", commit=commit))
         asked_for = campaign.conclusion and campaign.conclusion.state == "stopped"
@@ -119,6 +124,7 @@ class Outbox:
             guidance,
             campaign.brief.budget,
             standing.stage(campaign),
+            len(campaign.oversight.decisions),
             [one.issue for one in campaign.follow_ups],
             [note[:40] for note in self._publisher.notes],
         )

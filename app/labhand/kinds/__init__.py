@@ -6,7 +6,7 @@ from typing import Protocol
 from labhand.kinds import falsify, investigate, optimize, rerun, revision, sweep, task, validation
 from labhand.record import events
 from labhand.record.state import Campaign
-from labhand.rules import runs, turns
+from labhand.rules import directing, drafting, runs, turns
 
 
 class Kind(Protocol):
@@ -29,7 +29,7 @@ KINDS: dict[str, Kind] = {
 def next_step(campaign: Campaign, now: float, rng: Random) -> events.Event | None:
     """The next event to record, or None when only the world or the clock can move the campaign on."""
     if campaign.ended:
-        return None
+        return drafting.next_step(campaign)
     if campaign.rerun:
         return rerun.next_step(campaign, campaign.rerun, now)
     if campaign.conclusion:
@@ -40,4 +40,6 @@ def next_step(campaign: Campaign, now: float, rng: Random) -> events.Event | Non
         return kind.at_deadline(campaign)
     if step := runs.withdraw_cancelled(campaign):
         return step
-    return None if campaign.pause else kind.wants(campaign, now, rng) or runs.admit(campaign, now)
+    if campaign.pause or directing.holds_the_crew(campaign):
+        return None
+    return directing.next_step(campaign, now) or kind.wants(campaign, now, rng) or runs.admit(campaign, now)

@@ -6,13 +6,15 @@ from urllib.parse import urlsplit
 
 from pydantic import field_validator, model_validator
 
-from labhand.reading.fields import Dollars, Name, Seconds, Section, one_of
+from labhand.reading.fields import Dollars, Name, Names, Seconds, Section, one_of
 from labhand.reading.wording import quoted
 
 HarnessName = Literal["builtin", "claude-code", "codex", "opencode", "pi"]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Login = Literal["key", "subscription"]
-Role = Annotated[str, one_of(Literal["default", "lead", "analyst", "implementer", "critic", "reporter"])]
+Role = Annotated[
+    str, one_of(Literal["default", "lead", "analyst", "implementer", "critic", "director", "reporter", "drafter"])
+]
 
 _PROVIDERS = ("openai", "anthropic")
 _VENDORS = {"claude-code": "anthropic", "codex": "openai"}  # these speak only their own vendor's format
@@ -30,6 +32,7 @@ class Agent(Section):
     harness: Annotated[HarnessName, one_of(HarnessName, claude="claude-code")] = "builtin"
     program: Name | None = None
     model: Name
+    other_models: Names = ()  # that a brief may name in its place, at the same address
     effort: Annotated[Effort, one_of(Effort)] | None = None
     login: Annotated[Login, one_of(Login)] = "key"
     base_url: Name | None = None
@@ -45,8 +48,16 @@ class Agent(Section):
     def model_name(self) -> str:
         return self.model.partition(":")[2]
 
+    def using(self, model: str | None) -> Self:
+        """With the brief's model, if it is on offer here. `price` is the usual model's."""
+        return self.model_copy(update={"model": model, "price": None}) if model in self.other_models else self
+
     @model_validator(mode="after")
     def _can_work(self) -> Self:
+        if stray := next((one for one in self.other_models if not one.startswith(f"{self.provider}:")), None):
+            raise ValueError(
+                f'other_models share the key of `model`, so {quoted(stray)} must start with "{self.provider}:".'
+            )
         if (vendor := _VENDORS.get(self.harness, self.provider)) != self.provider:
             raise ValueError(
                 f'{self.harness} cannot use {quoted(self.model)}. Name an "{vendor}:" model, '

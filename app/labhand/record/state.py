@@ -9,8 +9,9 @@ from labhand.brief.model import Brief, Metric
 from labhand.record import events
 from labhand.record.commitments import Hypothesis, RegisteredTest
 from labhand.record.ideas import Idea, Team
+from labhand.record.oversight import Oversight, RunObserved, Trouble
 from labhand.record.reruns import Rerun
-from labhand.record.succession import FollowUp
+from labhand.record.succession import DraftWanted, FollowUp
 from labhand.record.tuning import Tuning
 from labhand.record.values import (
     BASELINE,
@@ -45,6 +46,9 @@ class Run:
     riders: tuple[str, ...] = ()  # those that are not in its own candidate's commit
     is_ready: bool = True  # its riders have been merged
     glimpse: float | None = None
+    observed: RunObserved | None = None  # of the attempt under way
+    troubles: list[Trouble] = field(default_factory=list)
+    stopped_by: str = ""  # the director's turn
     stopped_early: bool = False
     attempt: int = 0
     admission: events.RunAdmitted | None = None  # of the attempt under way
@@ -129,6 +133,7 @@ class Turn:
     hypothesis: str = ""
     idea: str = ""
     island: str = ""
+    draft: int | None = None
     acted: bool = False  # asked for a run, finished, or gave a verdict
     ended: float | None = None
     ending: TurnEnding | None = None
@@ -224,6 +229,7 @@ class Campaign:
     news: bool = False  # a result came in since the last turn began of whoever thinks of ideas
     ideas: dict[str, Idea] = field(default_factory=dict)
     teams: dict[str, Team] = field(default_factory=lambda: {"": Team()})
+    oversight: Oversight = field(default_factory=Oversight)
     findings: list[events.FindingPosted] = field(default_factory=list)
     finished: events.WorkFinished | None = None
     objections: dict[str, Objection] = field(default_factory=dict)
@@ -254,6 +260,7 @@ class Campaign:
     remarks_seen_up_to: int = 0
     revision: Revision | None = None
     follow_ups: list[FollowUp] = field(default_factory=list)
+    drafts_wanted: list[DraftWanted] = field(default_factory=list)  # that have no answer yet
     standing_ended: str = ""  # why
     standing_woken: bool = False
     foreign_commits: list[str] = field(default_factory=list)
@@ -281,6 +288,11 @@ class Campaign:
     @property
     def ended(self) -> bool:
         return self.ended_at is not None and not self.rerun
+
+    @property
+    def is_at_rest(self) -> bool:
+        """It has ended, and its loop has nothing to do."""
+        return self.ended and not (self.drafts_wanted or self.playing)
 
     @property
     def open_turns(self) -> list[Turn]:

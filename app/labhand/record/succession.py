@@ -14,6 +14,8 @@ class Parent(Value):
     where: str  # a link, or a path
     family: str  # the same for all that share one allowance of error
     certifications: int  # that the family has made, or may be about to
+    tests: int = 0  # that have spent error, likewise
+    open_reviews: tuple[str, ...] = ()
 
 
 class Period(Value):
@@ -22,6 +24,16 @@ class Period(Value):
     began: float
     budget: Budget  # of each period. The round's own is what earlier rounds left of it
     dry: int = 0  # rounds in a row before this one, from which nothing was merged
+
+
+class DraftWanted(Value):
+    """Intent: have an agent rework this draft of a continuation, and answer the comment with it."""
+
+    type: Literal["draft-wanted"] = "draft-wanted"
+    comment: int
+    author: str
+    brief: str
+    wish: str
 
 
 class FollowUpWanted(Value):
@@ -53,7 +65,7 @@ class StandingWoken(Value):
     comment: int
 
 
-SuccessionEvent = FollowUpWanted | FollowUpFiled | StandingEnded | StandingWoken
+SuccessionEvent = DraftWanted | FollowUpWanted | FollowUpFiled | StandingEnded | StandingWoken
 
 
 @dataclass

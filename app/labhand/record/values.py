@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from labhand.brief.model import Resources
 
-Role = Literal["lead", "analyst", "implementer", "critic", "reporter"]
+Role = Literal["lead", "analyst", "implementer", "critic", "director", "reporter", "drafter"]
 Purpose = Literal[
     "baseline", "pilot", "trial", "screen", "ablation", "certify", "smoke", "task", "check", "sweep", "test", "probe"
 ]

@@ -10,7 +10,7 @@ from labhand.record.values import BASELINE, Cost, Role
 from labhand.rules import estimates, pace, sizing
 
 # Of dollars and tokens, so that a review and the account can follow.
-SHARES = {"lead": 0.9, "analyst": 0.9, "implementer": 0.9, "critic": 0.97}
+SHARES = {"lead": 0.9, "analyst": 0.9, "implementer": 0.9, "director": 0.9, "critic": 0.97}
 LAST_CHANCE = 0.6  # estimates err long, so the fewest pairs are tried if this share of them fits
 NOTHING = Cost()
 

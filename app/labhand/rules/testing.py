@@ -31,8 +31,17 @@ def still_owed(campaign: Campaign) -> Test | None:
 def error_for(campaign: Campaign, by_researcher: bool) -> float:
     """All of a campaign's tests share one error, as certifications do. The largest share is kept for the brief's."""
     kept = bool(campaign.brief.test) and not researchers(campaign)
-    earlier = sum(test.registered.terms.noise == "seed" for test in campaign.tests.values())
-    return certification.share(1 if kept and by_researcher else earlier + kept + 1)
+    return certification.share(_inherited(campaign) + 1 if kept and by_researcher else spent(campaign) + 1)
+
+
+def spent(campaign: Campaign) -> int:
+    """The shares of error that are taken or kept, with those of the campaigns that it continues."""
+    kept = bool(campaign.brief.test) and not researchers(campaign)
+    return _inherited(campaign) + kept + sum(test.registered.terms.noise == "seed" for test in campaign.tests.values())
+
+
+def _inherited(campaign: Campaign) -> int:
+    return campaign.opened.parent.tests if campaign.opened.parent else 0
 
 
 def next_step(campaign: Campaign) -> events.Event | None:

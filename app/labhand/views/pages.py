@@ -20,7 +20,7 @@ from labhand.record.layout import receipt_page, run_folder
 from labhand.record.state import Campaign, Run
 from labhand.record.values import Figure
 from labhand.rules import authority, sizing, standing
-from labhand.views import account, claims, status, table, text
+from labhand.views import account, claims, progress, status, table, text
 from labhand.views.render import render
 
 LONGEST_BODY = 60_000  # GitHub takes 65,536 characters
@@ -165,7 +165,7 @@ def final_pages(campaign: Campaign, diff: str, record: Path) -> dict[str, str]:
         if campaign.conclusion and campaign.conclusion.interval:
             figures["certification"] = charts.certification(campaign, campaign.conclusion.interval, "#{}".format)
     runs = table.of(campaign)
-    facts = {"campaign": campaign, "status": status, "account": account, "table": runs}
+    facts = {"campaign": campaign, "status": status, "account": account, "progress": progress, "table": runs}
     written = campaign.account
     return {
         "report.html": render(
@@ -190,7 +190,7 @@ def _pictures(campaign: Campaign, record: Path) -> dict[Figure, str]:
 
 def _body(name: str, **facts: Any) -> str:
     """Cut between sections, so that no quote or code block is left open."""
-    body = render(f"github/{name}.md", status=status, account=account, standing=standing, **facts)
+    body = render(f"github/{name}.md", status=status, account=account, standing=standing, progress=progress, **facts)
     while len(body) > LONGEST_BODY and "\n### " in body:
         body = body.rpartition("\n### ")[0]
     return body[:LONGEST_BODY]

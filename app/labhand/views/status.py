@@ -16,7 +16,7 @@ from labhand.record.layout import tracking_id
 from labhand.record.state import Campaign, Candidate, Run
 from labhand.record.values import BASELINE
 from labhand.rules import budget, certification, comparison, estimates, hypotheses, riding, sizing
-from labhand.views import account
+from labhand.views import account, progress
 
 
 @dataclass(frozen=True)
@@ -180,6 +180,7 @@ def summary(campaign: Campaign) -> dict[str, Any]:
         "reason": ending.reason if ending else None,
         "log_tail": blamed.log_tail if blamed else None,
         "waiting": wait and {"for": wait.what, "since": wait.since},
+        "progress": progress.as_json(campaign),
         "runs": spent.runs,
         "incomplete_runs": len(incomplete(campaign)),
         "metric": _metric(campaign) if campaign.brief.metric else None,

@@ -2,6 +2,8 @@
 
 from labhand.agents.tools.common import Bench, Toolbox
 from labhand.agents.tools.critic import CriticTools
+from labhand.agents.tools.director import DirectorTools
+from labhand.agents.tools.drafter import DrafterTools
 from labhand.agents.tools.falsification import FalsificationTools
 from labhand.agents.tools.investigation import InvestigationTools
 from labhand.agents.tools.reporter import ReporterTools
@@ -16,7 +18,9 @@ _ROLES: dict[str, type[Toolbox]] = {
     "lead": LeadTools,
     "analyst": AnalystTools,
     "critic": CriticTools,
+    "director": DirectorTools,
     "reporter": ReporterTools,
+    "drafter": DrafterTools,
 }
 _IMPLEMENTERS: dict[str, type[Toolbox]] = {
     "optimize": TuningTools,

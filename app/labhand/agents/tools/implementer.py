@@ -6,11 +6,13 @@ from labhand.agents.outputs import find_output
 from labhand.agents.tools.arguments import checked, look_up
 from labhand.agents.tools.common import Bench, Toolbox
 from labhand.agents.turn import Refusal, Tool
+from labhand.reading.quantities import format_duration
 from labhand.record import events
 from labhand.record.layout import run_folder
+from labhand.record.oversight import ReplanAnswered
 from labhand.record.state import Candidate
-from labhand.record.values import Account, Figure
-from labhand.rules import budget, claims, pilots, protection, refuted, runs
+from labhand.record.values import Account, Figure, RunSpec
+from labhand.rules import budget, claims, directing, pilots, protection, refuted, runs
 from labhand.store import patches
 from labhand.store.git import GitError
 from labhand.views import claims as claim_text
@@ -28,7 +30,11 @@ class ImplementerTools(Toolbox):
         self._candidates_before = len(self.campaign.candidates)
 
     def offered(self) -> list[Tool]:
-        return [*super().offered(), self.propose, self.post_finding]
+        may_be_replanned = self.campaign.oversight.open_replans or (
+            directing.is_on(self.campaign) and self.campaign.open_runs
+        )
+        answering: list[Tool] = [self.answer_replan] if may_be_replanned else []
+        return [*super().offered(), self.propose, self.post_finding, *answering]
 
     @property
     def parent(self) -> Candidate:
@@ -66,6 +72,23 @@ class ImplementerTools(Toolbox):
             raise Refusal(f"{', '.join(unfinished)} has not ended, so it shows nothing yet.")
         self.emit(events.FindingPosted(turn=self.turn.id, text=finding, runs=tuple(cited), figures=shown))
         return f"Recorded, as: {claim_text.plain(finding, campaign)}"
+
+    async def answer_replan(self, answer: str, challenge: bool = False) -> str:
+        """Only after the director has replanned: gives your new plan or, with challenge, why the director is wrong."""
+        if not self.campaign.oversight.open_replans:
+            raise Refusal("The director has no replan that waits for an answer.")
+        self.emit(ReplanAnswered(turn=self.turn.id, challenge=challenge, text=checked(answer, "answer", 2000)))
+        return "Recorded. You may ask for full-size runs again."
+
+    def _heed_director(self, spec: RunSpec | None = None) -> None:
+        campaign = self.campaign
+        if directing.is_held_back(campaign, spec):
+            replan, longest = campaign.oversight.open_replans[-1].decided.replan, directing.short_time(campaign)
+            short = f"runs of up to {format_duration(longest)}" if campaign.brief.sizes_runs else "smoke runs"
+            raise Refusal(
+                f"No run was started. The director has replanned: {replan}\n"
+                f"Call answer_replan first. Until then only {short} start."
+            )
 
     async def _figure(self, name: str) -> Figure:
         """Copied into the record, where the pull request and the report find it."""
@@ -126,6 +149,7 @@ class ImplementerTools(Toolbox):
         campaign = self.campaign
         if same := campaign.runs_by_key.get(request.spec.key):
             return f"That is run {same.id}, which was already asked for. Call digest to see it."
+        self._heed_director(request.spec)
         if why := budget.shortage(campaign, self.bench.record.clock(), self._reserve(), request.spec.resources):
             next_step = "End your turn; runs under way may leave room." if campaign.open_runs else "Call finish."
             raise Refusal(f"No run can be started, as {why}. {next_step}")

@@ -71,6 +71,7 @@ class InvestigationTools(TaskTools):
         requests.check_fresh(campaign, uses)
         commands = list(terms.arms.values())
         spec, instruments = self._spec(code, commands, 0, size, uses), await self._instruments(code, commands)
+        self._heed_director()
         kept = budget.reserve(campaign) if by_researcher else self._reserve()
         needed = replace(kept, runs=kept.runs + terms.runs - 1)
         if why := budget.shortage(campaign, self.bench.record.clock(), needed, spec.resources):

@@ -38,6 +38,7 @@ class TuningTools(OptimizingTools):
         await asyncio.to_thread(self._check_file, start, search)
         if vetoed := next((name for name in start.holds if campaign.candidates[name].vetoed_by), None):
             raise Refusal(f"{campaign.candidates[vetoed].vetoed_by} vetoed {vetoed}, whose change is in that commit.")
+        self._heed_director()
         if campaign.tuning:
             raise Refusal("A search is under way, and there is only one at a time. Choose values yourself, or wait.")
         if why := budget.shortage(campaign, self.bench.record.clock(), tuning.reserve(campaign)):

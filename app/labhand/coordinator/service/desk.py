@@ -48,7 +48,7 @@ class Desk:
         self._changed = asyncio.Event()  # cuts short the wait after a failure, which a campaign's events do not
         self._place: Workplace | None = None
         self._gone = self._resting = False
-        self._final_pages_at = (0, 0)
+        self._final_pages_at = (0, 0, 0)
         self._allowances_seen: object = None
         self._storage: Storage | None = None  # once it is known to be this issue's
         self._told: Absence | None = None
@@ -165,12 +165,14 @@ class Desk:
             self._stale = True
             raise Later(MERGEABLE_WAIT)
         is_shown = self._outbox.state != "running" and self._branch.pushed == campaign.seq
-        return campaign.ended and is_shown and not self.pull and standing.stage(campaign) != "waiting"
+        return campaign.is_at_rest and is_shown and not self.pull and standing.stage(campaign) != "waiting"
 
     async def _write_final_pages(self, place: Workplace) -> None:
-        """Again after a rerun, which adds to what was spent."""
+        """Again after a rerun or a draft, which add to what was spent."""
         campaign = place.campaign
-        if campaign.ended and self._final_pages_at != (now := (campaign.ended_seq, len(campaign.reruns))):
+        if campaign.is_at_rest and self._final_pages_at != (
+            now := (campaign.ended_seq, len(campaign.reruns), len(campaign.turns))
+        ):
             for run in campaign.reruns[-1].runs.values() if campaign.reruns else ():
                 if not (place.record.folder / receipt_page(run.id)).exists():  # withdrawn, or cut short by a crash
                     place.write_receipt(run)
@@ -203,7 +205,7 @@ class Desk:
                 place.emit(events.Concluded(state="stopped", reason=reason))
         if not issue and (rerun := place.campaign.rerun) and not rerun.stopped:
             place.emit(RerunStopped(reason="Its issue was deleted or transferred."))
-        if not place.campaign.ended:
+        if not place.campaign.is_at_rest:
             self._floor.start(self._address)  # only now, so that an early /pause or /stop comes before any job
 
     def _take_on(self, place: Workplace) -> None:

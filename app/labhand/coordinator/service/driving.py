@@ -23,11 +23,11 @@ async def drive(place: Workplace, premises: Premises) -> None:
         try:
             if campaign.pause and campaign.pause.until == "connection" and not any(one.absence for one in others):
                 place.emit(events.Resumed())  # before its owner is told of the same outage again
-            await waiting.first(loop.drive(place, until=lambda: campaign.ended), home.until_away())
+            await waiting.first(loop.drive(place, until=lambda: campaign.is_at_rest), home.until_away())
         except LeaseLost:
             return
         except Exception:
             log.exception("campaign's loop failed", campaign=campaign.opened.id)
             await asyncio.sleep(loop.RETRY)
-        if campaign.ended:  # unless a review reopened it meanwhile
+        if campaign.is_at_rest:  # unless a review reopened it meanwhile
             return

@@ -138,7 +138,7 @@ class Floor:
         self._drivers.pop(address, None)
 
     def unended(self) -> list[Campaign]:
-        return [place.campaign for place in self.campaigns.values() if not place.campaign.ended]
+        return [place.campaign for place in self.campaigns.values() if not place.campaign.is_at_rest]
 
     def forbidding(self, ask: authority.Ask, pool: tuple[str, ...]) -> Never | None:
         nevers = (authority.forbidding(replace(ask, cluster=name), self.lab, self.ledger) for name in pool)

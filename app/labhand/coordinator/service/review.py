@@ -61,7 +61,7 @@ class Review:
     def reopen(self) -> bool:
         """Only once the last round has been published and answered."""
         place, campaign = self._place, self._place.campaign
-        is_wanted = self._may_reopen and campaign.ended and campaign.open_remarks and not campaign.pull_closed
+        is_wanted = self._may_reopen and campaign.is_at_rest and campaign.open_remarks and not campaign.pull_closed
         if not (is_wanted and self._known and self._publisher.is_at_rest):
             return False
         branch = self._known[1]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from labhand.github import speech
-from labhand.github.commands import approve, budget, choices, never, steering, verify
+from labhand.github.commands import approve, budget, choices, continuing, never, steering, verify
 from labhand.github.commands.said import Response, Said
 from labhand.reading.wording import nearest
 
@@ -13,6 +13,7 @@ _COMMANDS: dict[str, Callable[[Said], Response]] = {
     "approve": approve.approve,
     "budget": budget.budget,
     "cancel": steering.cancel,
+    "continue": continuing.continue_,
     "enter": choices.enter,
     "help": lambda said: said.reply("help"),
     "idea": steering.idea,
@@ -31,6 +32,4 @@ _COMMANDS: dict[str, Callable[[Said], Response]] = {
 def respond(name: str, said: Said) -> Response:
     if name in _COMMANDS:
         return _COMMANDS[name](said)
-    if name in speech.NAMES:
-        return said.reply("unreleased", name=name)
     return said.reply("unknown", name=name, nearest=nearest(name, speech.NAMES) or "")

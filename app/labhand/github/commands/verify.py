@@ -9,7 +9,7 @@ from labhand.rules import reruns
 def verify(said: Said) -> Response:
     if not (campaign := said.campaign) or campaign.rerun:
         return said.not_running()
-    if not campaign.ended:
+    if not campaign.is_at_rest:
         return said.reply("verify-too-early")
     if campaign.pull_closed and not campaign.pull_closed.merged:
         return said.reply("verify-closed")

@@ -12,6 +12,7 @@ from labhand.record.events.review import *
 from labhand.record.events.runs import *
 from labhand.record.events.turns import *
 from labhand.record.ideas import IdeaEvent
+from labhand.record.oversight import OversightEvent
 from labhand.record.reruns import RerunEvent
 from labhand.record.succession import SuccessionEvent
 from labhand.record.tuning import TuningEvent
@@ -30,6 +31,7 @@ Event = (
     | TuningEvent
     | IdeaEvent
     | SuccessionEvent
+    | OversightEvent
 )
 
 

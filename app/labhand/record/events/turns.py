@@ -22,6 +22,8 @@ class TurnStarted(Value):
     hypothesis: str = ""  # which the critic is to review, in place of the candidate
     idea: str = ""  # which a team's implementer is to try
     island: str = ""
+    draft: int | None = None  # the comment that the drafter is to answer
+    troubles: tuple[int, ...] = ()  # that the director is to judge, by their place in the record's list
 
 
 class ModelUsed(Value):

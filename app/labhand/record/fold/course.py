@@ -14,6 +14,7 @@ def _(event: events.GuidanceReceived, campaign: Campaign) -> None:
 @note.register
 def _(event: events.CommentAnswered, campaign: Campaign) -> None:
     campaign.answers.append(event)
+    campaign.drafts_wanted = [one for one in campaign.drafts_wanted if one.comment != event.comment]
 
 
 @note.register
@@ -59,6 +60,11 @@ def _(event: events.Ended, campaign: Campaign) -> None:
 @note.register
 def _(event: events.RecordDisturbed, campaign: Campaign) -> None:
     campaign.foreign_commits.append(event.commit)
+
+
+@note.register
+def _(event: succession.DraftWanted, campaign: Campaign) -> None:
+    campaign.drafts_wanted.append(event)
 
 
 @note.register

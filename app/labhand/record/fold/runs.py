@@ -56,7 +56,7 @@ def _(event: events.RunGlimpsed, campaign: Campaign) -> None:
 def _(event: events.RunAdmitted, campaign: Campaign) -> None:
     run = _run(campaign, event.run)
     run.attempt += 1
-    run.admission, run.submission = event, None
+    run.admission, run.submission, run.observed = event, None, None
     if not any(receipt.started for receipt in run.earlier):  # or it stays where its checkpoint is
         run.placement = run.original.placement if run.original else None
     run.since = run.admitted_at = campaign.admitted_at = campaign.updated_at
@@ -104,7 +104,7 @@ def _(event: events.RunEnded, campaign: Campaign) -> None:
         (campaign.piloted if run.purpose == "pilot" else campaign.screened).append(run)
     if artifact := event.receipt.artifact:
         campaign.artifacts[artifact.name] = artifact
-    campaign.news |= run.purpose in ("smoke", "task", "probe")
+    campaign.news |= run.purpose in ("smoke", "task", "probe") or bool(run.stopped_by)
 
 
 @note.register

@@ -9,8 +9,10 @@ from labhand.record.state import Campaign, Objection, Turn
 def _(event: events.TurnStarted, campaign: Campaign) -> None:
     turn = Turn(event.turn, event.role, event.candidate, event.guidance, campaign.updated_at, event.hypothesis)
     campaign.turns[turn.id] = campaign.playing[turn.id] = campaign.last_turn[turn.role] = turn
-    team, turn.island = campaign.teams[event.island], event.island
+    team, turn.island, turn.draft = campaign.teams[event.island], event.island, event.draft
     team.last_turn[turn.role] = turn
+    for number in event.troubles:
+        campaign.oversight.troubles[number].turns.append(turn.id)
     if event.idea:
         idea = campaign.ideas[event.idea]
         turn.idea, idea.standing = idea.id, "taken"
@@ -71,7 +73,10 @@ def _(event: events.TurnEnded, campaign: Campaign) -> None:
     turn = campaign.last_ended[campaign.turns[event.turn].role] = campaign.turns[event.turn]
     turn.ended, turn.ending, turn.detail = campaign.updated_at, event.ending, event.detail
     campaign.playing.pop(turn.id, None)
-    if event.ending in ("interrupted", "out-of-budget"):
+    if event.ending in ("interrupted", "out-of-budget") or turn.role in (
+        "director",
+        "drafter",
+    ):  # which hold nothing up
         return
     may_pass = event.ending == "ended" and turn.role in ("implementer", "analyst")
     went_well = event.ending != "needs-person" and (turn.acted or may_pass)
