@@ -31,7 +31,10 @@ def pass_rate(world, campaigns, tests=10):
     """The share of campaigns in which any test passes. The brief's is the third."""
     (rule, draw), rng, fooled = world, Random(0), 0
     terms = evidence.Test(rule=rule)
-    campaign, errors = SimpleNamespace(brief=SimpleNamespace(test=terms), tests={}), []
+    campaign, errors = (
+        SimpleNamespace(brief=SimpleNamespace(test=terms), tests={}, opened=SimpleNamespace(parent=None)),
+        [],
+    )
     for place in range(tests):
         errors.append(testing.error_for(campaign, place == 2))
         campaign.tests[place] = commitments.RegisteredTest(SimpleNamespace(terms=terms, by_researcher=place == 2))

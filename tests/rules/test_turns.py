@@ -51,7 +51,7 @@ def test_an_accepted_output_stands_when_late_guidance_leads_to_no_other():
 
 
 def test_an_implementer_that_does_nothing_is_not_woken_for_ever():
-    campaign = simulate(SOLO, World(implementer=lambda simulation, turn: None))
+    campaign = simulate(SOLO, World(implementer=lambda simulation, turn: None), director="off")
 
     assert (campaign.conclusion.verdict, len(campaign.turns)) == ("not-confirmed", turns.MOST_EMPTY_TURNS)
 

@@ -94,7 +94,8 @@ class Submission:
     def _data_problems(self) -> Iterator[Problem]:
         for key in ("data", "held_out"):
             for path in getattr(self._reading.brief, key, ()):
-                if not path.startswith("/"):
+                is_local = path.startswith(("~", ".")) or "/" in path or (self._to.top / path).exists()
+                if is_local and not path.startswith("/"):  # any other word may be a name in the toolshed
                     yield self._reading.problem(key, f'"{path}" is on this machine. Give its full path on the cluster.')
 
     def _check_project(self, survey: Survey) -> None:

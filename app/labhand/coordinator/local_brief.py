@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cluster_runner.site import Site
+from cluster_runner.site import THIS_MACHINE, Site
 from labhand import brief
 from labhand.coordinator.intake import Intake
 from labhand.lab import Lab
@@ -31,7 +31,7 @@ MOST_BYTES = 500 << 20  # every run gets a copy
 
 
 def this_machine(root: Path) -> Site:
-    return Site(name="this machine", kind="workstation", root=root)
+    return Site(name=THIS_MACHINE, kind="workstation", root=root)
 
 
 def read(path: Path, lab: Lab | None, text: str | None = None) -> brief.Reading:

@@ -12,6 +12,7 @@ from labhand.record.ideas import Idea, Team
 from labhand.record.oversight import Oversight, RunObserved, Trouble
 from labhand.record.reruns import Rerun
 from labhand.record.succession import DraftWanted, FollowUp
+from labhand.record.toolshed import Dealings
 from labhand.record.tuning import Tuning
 from labhand.record.values import (
     BASELINE,
@@ -260,6 +261,7 @@ class Campaign:
     remarks_seen_up_to: int = 0
     revision: Revision | None = None
     follow_ups: list[FollowUp] = field(default_factory=list)
+    toolshed: Dealings = field(default_factory=Dealings)
     drafts_wanted: list[DraftWanted] = field(default_factory=list)  # that have no answer yet
     standing_ended: str = ""  # why
     standing_woken: bool = False

@@ -33,9 +33,9 @@ def files(lab: Lab) -> dict[str, str]:
 
 
 def lab_keys(lab: Lab) -> list[str]:
-    """The variables that hold the models' keys, and the secrets that are granted to projects."""
+    """The variables with the keys of models and knowledge sources, and the secrets that are granted to projects."""
     for_models = {name for agent in lab.agents.values() if (name := key_variable(agent))}
-    return sorted(for_models | {secret.variable for secret in lab.secrets.values()})
+    return sorted({*for_models, *lab.source_keys, *(secret.variable for secret in lab.secrets.values())})
 
 
 def _refusal(cluster: str, message: str) -> Refused:

@@ -27,6 +27,8 @@ def test_githubkit_parses_the_reply_of_every_route(hub, app, branch):
     with (bot := app.with_auth(app.auth.as_installation(installation.id))):
         for tour in (tour_repository, tour_issues, tour_comments, tour_pulls, tour_reviews, tour_checks):
             tour(bot.rest)
+        part = bot.rest.issues.create(*HERE, title="A part").parsed_data
+        assert bot.rest.issues.add_sub_issue(*HERE, 1, sub_issue_id=part.id).parsed_data.number == 1
     hub.add_organization("lab", owners=["ada"])
     with ada:
         tour_set_up(hub, ada.rest)
