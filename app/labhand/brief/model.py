@@ -236,6 +236,7 @@ class Settings(Section):
     base: Name | None = None
     data: Names = ()
     held_out: Names = ()
+    tools: Names = ()  # of the lab's toolshed
     final_split: Flag = False  # the scorer has a split that only certification uses
     continues: Name | None = None  # an issue's number, or a state folder
     inherit: Names = ()  # of that campaign: runs such as r4, their files such as r4/mesh.h5, and artifacts
@@ -260,6 +261,11 @@ class Settings(Section):
     @property
     def clusters(self) -> tuple[str, ...]:
         return (self.cluster,) if isinstance(self.cluster, str) else self.cluster or ()
+
+    @property
+    def inputs(self) -> list[tuple[str, str]]:
+        """Each path under `data` and `held_out`, after its key."""
+        return [*(("data", path) for path in self.data), *(("held_out", path) for path in self.held_out)]
 
     @property
     def is_timed(self) -> bool:

@@ -59,7 +59,8 @@ class Found:
 def roots(place: Workplace) -> dict[str, tuple[Access, Path]]:
     """By the names that jobs know them by."""
     data, artifacts = place.campaign.brief.data, place.campaign.artifacts.values()
-    found = {posixpath.normpath(n): (place.home, one.source) for n, one in zip(data, place.inputs(data), strict=True)}
+    mounts = place.inputs(data, place.home)
+    found = {posixpath.normpath(name): (place.home, one.source) for name, one in zip(data, mounts, strict=True)}
     return found | {f"{ARTIFACTS}/{one.name}": (place.clusters[one.cluster], Path(one.path)) for one in artifacts}
 
 
@@ -67,7 +68,7 @@ async def find(place: Workplace, typed: str) -> Found:
     declared = roots(place)
     access, asked = _within(declared, typed)
     allowed = [path for its_access, path in declared.values() if its_access is access]
-    held_out = [mount.source for mount in place.inputs(place.campaign.brief.held_out)]
+    held_out = [mount.source for mount in place.inputs(place.campaign.brief.held_out, access)]
     script = f"""{line("test", "-d", asked)} && printf folder || {{ {line("test", "-e", asked)} && printf other; }}
         for path in {line(asked, *allowed, *held_out)}; do printf '\\0'; readlink -mn "$path" || exit; done"""
     kind, *answers = (await storage.ask(access, script)).split("\0")

@@ -10,10 +10,11 @@ from functools import partial
 from pathlib import Path
 
 from cluster_runner import environment, wandb
-from cluster_runner.environment import Environment, conda_records, image, machine, project_setup, uv
+from cluster_runner.environment import Environment, conda_records, image, login, machine, project_setup, uv
 from cluster_runner.environment.host import Host
 from cluster_runner.sandbox import System
 from cluster_runner.ssh import environment as remote_environment
+from labhand.coordinator import supplies
 from labhand.coordinator.access import Access
 from labhand.record.state import Campaign
 from labhand.store import packing
@@ -79,6 +80,8 @@ def _project(campaign: Campaign) -> Path | None:
 
 
 def _image(campaign: Campaign, access: Access) -> str | None:
+    if of_a_tool := supplies.image(campaign, access.site.name):
+        return of_a_tool
     if asked := campaign.brief.env:
         return asked.name if asked.kind == "image" else None
     return None if campaign.opened.environment == "uv" else access.site.image
@@ -88,10 +91,14 @@ async def _software(campaign: Campaign, code: Code, host: Host) -> Environment:
     asked, baseline = campaign.brief.env, campaign.baseline.commit
     if asked and asked.name:
         here = partial(environment.conda_environment, asked.name)
-        found = await _after_modules(campaign, host, here, remote_environment.conda_activation(asked.name))
+        found = await login.after_modules(
+            host, here, _project(campaign), remote_environment.conda_activation(asked.name)
+        )
         return await conda_records.verified(host, found)
     if campaign.opened.environment != "uv":
-        return await _after_modules(campaign, host, partial(_this_machines, campaign, code, host.site.root))
+        return await login.after_modules(
+            host, partial(_this_machines, campaign, code, host.site.root), _project(campaign)
+        )
     files = await asyncio.to_thread(code.files, baseline)
     inputs = {name: os.fsdecode(code.read(baseline, name)) for name in uv.INPUTS if name in files}
     has_src = any(path.startswith("src/") for path in files)
@@ -99,16 +106,7 @@ async def _software(campaign: Campaign, code: Code, host: Host) -> Environment:
 
 
 async def _tools(campaign: Campaign, host: Host) -> Environment:
-    return await _after_modules(campaign, host, partial(machine.tools_environment, _project(campaign)))
-
-
-async def _after_modules(
-    campaign: Campaign, host: Host, here: Callable[[], Environment], activation: str = ""
-) -> Environment:
-    """On this machine what `here` finds, and over SSH what a login shell does after the `activation`."""
-    if host.remote:
-        return await remote_environment.find(host.remote, (await host.facts()).layout, activation)
-    return await asyncio.to_thread(lambda: environment.with_site_setup(here(), host.site, _project(campaign)))
+    return await login.after_modules(host, partial(machine.tools_environment, _project(campaign)), _project(campaign))
 
 
 def _this_machines(campaign: Campaign, code: Code, root: Path) -> Environment:

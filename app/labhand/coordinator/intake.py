@@ -26,11 +26,14 @@ from labhand.record import events
 from labhand.record.memory import Earlier
 from labhand.record.state import Campaign
 from labhand.record.succession import Parent, Period
+from labhand.record.toolshed import split
 from labhand.record.values import Origin
 from labhand.rules import budget, certification, protection, sizing
 from labhand.search import config_file
 from labhand.store.project import Project
 from labhand.store.redaction import Redactor
+from labhand.toolshed import naming
+from labhand.toolshed.catalog import Catalog
 
 ENVIRONMENT_FILES = ("pyproject.toml", "uv.lock", "uv.toml", ".python-version")
 MOST_PROTECTED = 500  # each is a mount
@@ -79,13 +82,22 @@ class Intake:
     def siting(self) -> Siting:
         return Siting(self.brief, self.sites, self.facts, lambda: self.keeps_checkpoints)
 
+    @cached_property
+    def named(self) -> naming.Named:
+        return naming.named(self.brief, Catalog(self.lab)) if self.lab else naming.Named()
+
+    @property
+    def paths(self) -> list[tuple[str, str]]:
+        """The brief's inputs that are not the toolshed's."""
+        return [(key, path) for key, path in self.brief.inputs if not self.named.covers(path)]
+
     def problems(self) -> list[Problem]:
         """All of them at once. A key that could not be read is not complained of twice."""
         found = list(self.reading.problems)
         if self.reading.brief:
             unread = {problem.key.partition(".")[0] for problem in found}
             checks = [self._project(), self._search(), self._budget(), self._cluster(), self._secrets(), self._agents()]
-            checks += map(self._inputs, self.sites)
+            checks += [self._toolshed(), *map(self._inputs, self.sites)]
             objections = [objection for check in checks for objection in check]
             found += [self.reading.problem(key, text) for key, text in objections if key.split(".")[0] not in unread]
         return sorted(found, key=lambda problem: problem.line or 0)
@@ -113,6 +125,7 @@ class Intake:
             margin=siting.margin,
             checkpoints=siting.in_segments,
             artifacts=self.facts.artifacts,
+            supplies=self.facts.supplies,
             tracking=wandb_project.of(brief, self.origin.project, self.lab) if self.lab else None,
             seeds=tuple(seeds),
             memory=memory,
@@ -124,6 +137,8 @@ class Intake:
         """A pyproject.toml that only configures tools describes no environment."""
         if self.brief.env:
             return self.brief.env.kind
+        if self._containers():
+            return "image"
         if "pyproject.toml" not in self.project.files:
             return "machine"
         try:
@@ -180,22 +195,39 @@ class Intake:
                 except config_file.BadConfig as error:
                     yield f"search.space.{name}", f"{search.file} cannot take this: {error}."
 
+    def _containers(self) -> list[str]:
+        ways = {name: [tool.install_on(site.name) for site in self.sites] for name, tool in self.named.tools().items()}
+        return [name for name in ways if any(way and way.image for way in ways[name])]
+
+    def _toolshed(self) -> Objections:
+        named, env = self.named, self.brief.env
+        yield from named.objections
+        for key, path in self.brief.inputs:
+            if named.covers(path) and self._has(name := split(path)[0]):
+                way_out = f"Write ./{path} for the project's, or rename that."
+                yield key, f'both the toolshed and the project have "{name}". {way_out}'
+        tools, containers = list(named.tools()), self._containers()
+        takes_sites_image = not env and self._environment() == "machine" and any(site.image for site in self.sites)
+        if containers and (env or tools[1:]):
+            message = f"{containers[0]} is a container, in which jobs run. Remove env and any other tool."
+            yield named.keys[containers[0]], message
+        elif tools and (takes_sites_image or (env and env.kind == "image")):
+            message = f"{tools[0]} is built for the machine, and jobs would run in an image. Choose another env."
+            yield named.keys[tools[0]], message
+
+    def _has(self, name: str) -> bool:
+        """At the project's top. A folder's files leave out what `data` names."""
+        is_here = self.origin.issue is None and Path(self.origin.project, name).exists()
+        return is_here or any(split(path)[0] == name for path in self.project.files)
+
     def _inputs(self, site: Site) -> Objections:
         remote = self.origin.issue is not None
         if site.ssh:  # the rest is asked of the cluster, when a campaign begins
-            for key, paths in (("data", self.brief.data), ("held_out", self.brief.held_out)):
-                for path in paths:
-                    if path[0] != "/" or ".." in Path(path).parts:
-                        yield (
-                            key,
-                            f'"{path}" is not sent over SSH. Copy it to {site.name}, and give its full path there.',
-                        )
+            for key, path in self.paths:
+                if path[0] != "/" or ".." in Path(path).parts:
+                    yield key, f'"{path}" is not sent over SSH. Copy it to {site.name}, and give its full path there.'
             return
-        places = {
-            (key, path): Path(self.origin.project, Path(path).expanduser()).resolve()
-            for key, paths in (("data", self.brief.data), ("held_out", self.brief.held_out))
-            for path in paths
-        }
+        places = {(key, path): Path(self.origin.project, Path(path).expanduser()).resolve() for key, path in self.paths}
         for (key, path), place in places.items():
             if remote and not (path[0] == "/" and any(place.is_relative_to(r.resolve()) for r in site.data_roots)):
                 yield key, outside_data_roots(path, site)

@@ -84,7 +84,7 @@ def _stage(attempt: Attempt, name: str, environment: Environment, system: System
         **tracking.variables(attempt, name),
     }
     mounts = [Mount(scratch / "tmp", Path("/tmp"), writable=True), *environment.mounts]
-    mounts += place.inputs(attempt.inputs(name))
+    mounts += place.inputs(attempt.inputs(name), attempt.access)
     mounts += [Mount(folder, writable=True) for folder in attempt.writable(name) if folder.parent != scratch]
     if name == "run":
         variables |= {variable: str(folder) for variable, folder in attempt.own_folders.items()}

@@ -11,7 +11,7 @@ from cluster_runner import digest as digests
 from cluster_runner import logs
 from cluster_runner.job import Outcome, log_path
 from cluster_runner.ssh.fetching import Fetched
-from labhand.coordinator import artifacts, jobs, segments, tracking
+from labhand.coordinator import artifacts, jobs, segments, supplies, tracking
 from labhand.coordinator.attempt import PROGRESS, RESULTS, STAGES, Attempt
 from labhand.coordinator.workplace import Workplace
 from labhand.reading.quantities import format_duration
@@ -55,6 +55,7 @@ def _read(there: Attempt, outcome: Outcome, fetched: Fetched) -> Receipt:
     if problem and may_quote_held_out:
         problem = "the scorer gave no result"
     held, is_cache = outcome.held_seconds, site.ssh and place.campaign.opened.origin.issue
+    given = [path for ran in outcome.stages for path in there.inputs(ran.name)]
     return Receipt(
         status=outcome.ending if outcome.ending in ("lost", "cancelled") else "incomplete" if problem else "complete",
         problem=problem,
@@ -64,6 +65,7 @@ def _read(there: Attempt, outcome: Outcome, fetched: Fetched) -> Receipt:
         machine=outcome.machine,
         cpu=outcome.hardware.cpu,
         gpu=outcome.hardware.gpu,
+        toolshed=supplies.used(place.campaign, given, site.name) if last else (),
         started=outcome.started,
         ended=outcome.ended,
         seconds=seconds if last else None,

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from cluster_runner.job import log_path
 from cluster_runner.ssh import fetching
 from cluster_runner.ssh.remote import Remote
-from labhand.coordinator import artifacts
+from labhand.coordinator import artifacts, supplies
 from labhand.coordinator.attempt import RESULTS, STAGES, Attempt
 from labhand.coordinator.staging import SharedStorage
 from labhand.coordinator.storage import line
@@ -39,6 +39,7 @@ class Shipper:
             lines += [_unpack(self._archive(base)), *_removals(differences[commit].removed)]
             lines += [_unpack(changes)] if differences[commit].added else []
             lines += [f"if [ -L {RESULTS} ] || [ -f {RESULTS} ]; then rm {RESULTS}; fi"] if stage != "checks" else []
+            lines += supplies.links(self._place.campaign, attempt.inputs(stage), attempt.access.site.name)
         return "\n".join(lines)
 
     def present(self, attempt: Attempt, stage: str, paths: list[str]) -> list[Path]:

@@ -14,6 +14,7 @@ from cluster_runner.capacity import Stock
 from cluster_runner.site import Site
 from labhand.brief import Brief, Resources
 from labhand.lab import placement
+from labhand.record.toolshed import Supply
 from labhand.record.values import Artifact
 
 SLOTS = 4  # on Slurm, and the most by default for runs with no GPU
@@ -27,6 +28,7 @@ class Facts:
 
     stock: Mapping[str, list[Stock]] = field(default_factory=dict)  # of the workstations that are reached over SSH
     artifacts: tuple[Artifact, ...] = ()
+    supplies: tuple[Supply, ...] = ()
 
 
 def commands(brief: Brief) -> list[tuple[str, str]]:
@@ -37,7 +39,7 @@ def commands(brief: Brief) -> list[tuple[str, str]]:
 
 def outside_data_roots(path: str, site: Site) -> str:
     roots = ", ".join(map(str, site.data_roots)) or "none; an operator can add data_roots to its file"
-    return f'"{path}" is not under a data folder of cluster {site.name}. It has {roots}.'
+    return f'"{path}" is not in the toolshed, or under a data folder of cluster {site.name}. It has {roots}.'
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def _fill(attempt: Attempt, stage: str) -> None:
     stale = tree / RESULTS  # one that was committed must not pass for this run's
     if stage != "checks" and (stale.is_symlink() or stale.is_file()):
         stale.unlink()
-    link_inputs(tree, inputs, place.inputs(inputs))
+    link_inputs(tree, inputs, place.inputs(inputs, attempt.access))
     for folder in attempt.writable(stage):
         folder.mkdir(parents=True, exist_ok=True)
 

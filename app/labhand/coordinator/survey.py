@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cluster_runner.capacity import Stock
 from cluster_runner.ssh.remote import Remote
-from labhand.coordinator import artifacts, environments, inheritance
+from labhand.coordinator import artifacts, environments, inheritance, supplies
 from labhand.coordinator.access import Access
 from labhand.coordinator.intake import Intake
 from labhand.coordinator.siting import Facts, outside_data_roots
@@ -52,16 +52,18 @@ async def survey(intake: Intake, clusters: Mapping[str, Access]) -> Intake:
         found.append(("inherit", "this names an artifact that is also under artifacts. Keep one of the two."))
     if len({one.cluster for one in used}) > 1:
         found.append(("artifacts", "these lie on different clusters, so no run could read them all."))
-    surveyed = replace(intake, facts=Facts(stock, used))
+    pinned, lacking = await supplies.pinned(intake, present)
+    found += lacking
+    surveyed = replace(intake, facts=Facts(stock, used, pinned))
     if found := found or await asyncio.to_thread(lambda: list(surveyed.siting.objections())):
         raise Refused([intake.reading.problem(*objection) for objection in found])
     return surveyed
 
 
 def _is_needed(intake: Intake, access: Access) -> bool:
-    """The first keeps an issue's journal, and paths must be checked on all."""
+    """The first keeps an issue's journal, and paths and tools must be checked on all."""
     keeps_journal = intake.origin.issue is not None and access.site.name == intake.sites[0].name
-    return keeps_journal or bool(intake.brief.data or intake.brief.held_out)
+    return keeps_journal or bool(intake.brief.inputs or intake.named.entries)
 
 
 def from_a_terminal(intake: Intake) -> Intake:
@@ -99,24 +101,23 @@ async def _objections(intake: Intake, access: Access) -> AsyncIterator[Objection
 
 
 async def _over_ssh(intake: Intake, remote: Remote) -> AsyncIterator[Objection]:
-    brief, site, account = intake.brief, remote.site, await remote.account()
+    site, account = remote.site, await remote.account()
     if account.missing:
         yield "cluster", f"a login shell on {site.ssh} finds no {listed(account.missing, 'or')}. Add it to PATH there."
     if (
         await remote.link.ask(f"umask 077; {line('mkdir', '-p', site.root)} && {line('test', '-w', site.root)}")
     ).status:
         yield "cluster", f"{site.root} cannot be written on {site.ssh}. Correct `root` in clusters/{site.name}.yaml."
-    real = await remote.real_paths([site.root, *site.data_roots, *map(Path, brief.data + brief.held_out)])
-    data = [place for path in brief.data if (place := real[Path(path)])]
+    real = await remote.real_paths([site.root, *site.data_roots, *(Path(path) for _, path in intake.paths)])
+    data = [place for key, path in intake.paths if key == "data" and (place := real[Path(path)])]
     roots = [real[root] or root for root in site.data_roots]
-    for key, paths in (("data", brief.data), ("held_out", brief.held_out)):
-        for path in paths:
-            place = real[Path(path)]
-            if intake.origin.issue is not None and not any(map((place or Path(path)).is_relative_to, roots)):
-                yield key, outside_data_roots(path, site)
-            elif not place:
-                yield key, f'"{path}" does not exist on {site.name}, or cannot be read. Give its path there.'
-            elif any(private.is_relative_to(place) for private in (real[site.root] or site.root, account.home)):
-                yield key, f"\"{path}\" holds your home folder or labhand's own files. Name the data's own folder."
-            elif key == "held_out" and any(map(place.is_relative_to, data)):
-                yield key, f'"{path}" lies inside data, which every job can read. Move it out.'
+    for key, path in intake.paths:
+        place = real[Path(path)]
+        if intake.origin.issue is not None and not any(map((place or Path(path)).is_relative_to, roots)):
+            yield key, outside_data_roots(path, site)
+        elif not place:
+            yield key, f'"{path}" does not exist on {site.name}, or cannot be read. Give its path there.'
+        elif any(private.is_relative_to(place) for private in (real[site.root] or site.root, account.home)):
+            yield key, f"\"{path}\" holds your home folder or labhand's own files. Name the data's own folder."
+        elif key == "held_out" and any(map(place.is_relative_to, data)):
+            yield key, f'"{path}" lies inside data, which every job can read. Move it out.'

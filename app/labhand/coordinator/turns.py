@@ -12,9 +12,11 @@ from pathlib import Path
 from cluster_runner.sandbox import Mount, Sandbox
 from labhand.agents import assignments, tools
 from labhand.agents import turn as harness
+from labhand.agents.tools.toolshed import ToolshedTools
 from labhand.coordinator import environments, jobs, receipts, staging
 from labhand.coordinator.attempt import Attempt
 from labhand.coordinator.lookout import Lookout
+from labhand.coordinator.shed_door import ShedDoor
 from labhand.coordinator.workplace import Workplace
 from labhand.record import events
 from labhand.record.state import Turn
@@ -79,7 +81,7 @@ class Turns:
         home.mkdir(exist_ok=True)
 
         inputs = () if place.home.remote else campaign.brief.data
-        can_edit, data = turn.role == "implementer", place.inputs(inputs)
+        can_edit, data = turn.role == "implementer", place.inputs(inputs, place.home)
         mounts = [*environment.mounts, *data, Mount(place.code.path / "objects"), *self._run_outputs()]
         mounts += [Mount(home, writable=True), Mount(checkout, writable=can_edit)]
         staging.link_inputs(checkout, inputs, data)
@@ -95,6 +97,7 @@ class Turns:
             lookout=self._lookout,
             outputs_of=lambda run: Attempt.of(place, run).out("run"),
         )
+        shed = await asyncio.to_thread(ShedDoor, place.lab, campaign.opened.origin, turn.role)
         toolbox, now = tools.for_turn(bench), place.record.clock()
         longest = min(
             agent.turn_time, place.until - now, max(campaign.deadline - now, 1) if turn.role == "reporter" else math.inf
@@ -113,7 +116,7 @@ class Turns:
                 sandbox=Sandbox(tuple(mounts)),
                 variables=jobs.shell_variables(environment, home, home, campaign.brief.resources.cpus),
                 can_edit=can_edit,
-                tools=toolbox.offered(),
+                tools=[*toolbox.offered(), *ToolshedTools(place.record, place.emit, turn, shed).offered()],
                 may_spend=partial(budget.may_spend, campaign, turn.role),
                 on_usage=lambda usage: place.emit(events.ModelUsed(turn=turn.id, **dataclasses.asdict(usage))),
                 is_over=lambda: toolbox.over,

@@ -16,7 +16,7 @@ from cluster_runner.environment import Environment
 from cluster_runner.sandbox import Mount
 from cluster_runner.site import Site
 from labhand.agents.host import AgentHost
-from labhand.coordinator import environments, secrets
+from labhand.coordinator import environments, secrets, supplies
 from labhand.coordinator.access import Access
 from labhand.crews import CREWS
 from labhand.lab import Lab
@@ -34,7 +34,7 @@ log = structlog.get_logger()
 
 def redactor(lab: Lab, more: Iterable[str] = ()) -> Redactor:
     names = {"OPENAI_API_KEY", "ANTHROPIC_API_KEY"} | {agent.key_env for agent in lab.agents.values() if agent.key_env}
-    names |= {secret.variable for secret in lab.secrets.values()}
+    names |= {secret.variable for secret in lab.secrets.values()} | set(lab.source_keys)
     return Redactor([*(os.environ.get(name, "").strip() for name in names), *more])
 
 
@@ -128,8 +128,11 @@ class Workplace:
         project = self.campaign.opened.origin.project
         return {name: secrets.value(self.lab, name, project) for name in self.campaign.brief.secrets}
 
-    def inputs(self, paths: Iterable[str]) -> list[Mount]:
-        return [Mount(Path(self.campaign.opened.origin.project, Path(path).expanduser())) for path in paths]
+    def inputs(self, paths: Iterable[str], access: Access) -> list[Mount]:
+        opened = self.campaign.opened
+        return [
+            Mount(supplies.location(opened.supplies, opened.origin.project, path, access.site.name)) for path in paths
+        ]
 
     def doubt_environment(self, access: Access) -> None:
         """Has it looked at again, and rebuilt if it is damaged."""
@@ -140,7 +143,6 @@ class Workplace:
         async with self._building[access.site.name]:
             if key not in self._environments:
                 work = self.project_work(access)
-                self._environments[key] = await environments.for_jobs(
-                    self.campaign, self.code, access, work, self.secrets()
-                )
+                own = await environments.for_jobs(self.campaign, self.code, access, work, self.secrets())
+                self._environments[key] = await supplies.added_to(own, self.campaign, access)
             return self._environments[key]

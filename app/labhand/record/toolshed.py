@@ -6,11 +6,18 @@ from typing import Literal
 from labhand.record.values import Value
 
 
+def split(path: str) -> tuple[str, str]:
+    """A path under `data` or `held_out`, as the data set that it may name and the rest. `./NAME` names none."""
+    name, _, rest = path.partition("/")
+    return name, rest.lstrip("/")
+
+
 class Copy(Value):
     """A tool or a data set as one cluster had it when the campaign began."""
 
     folder: str  # that keeps its state there
     identity: str
+    image: str = ""  # if it is a container
 
 
 class Supply(Value):

@@ -58,6 +58,15 @@ class Artifact(Value):
     path: str
 
 
+class Used(Value):
+    """A tool or a data set of the toolshed, as a job had it."""
+
+    name: str
+    kind: Literal["tool", "data"]
+    version: str
+    identity: str
+
+
 class Tracking(Value):
     """Where a campaign's runs appear in W&B."""
 
@@ -105,6 +114,7 @@ class Receipt(Value):
     cpu: str = ""  # the models that it ran on
     gpu: str = ""
     environment: str = ""  # its identity
+    toolshed: tuple[Used, ...] = ()
     started: float | None = None
     ended: float | None = None
     seconds: float | None = None  # that its command ran, if it started

@@ -56,7 +56,9 @@ async def install(host: Host, entry: Stocked, again: bool = False) -> Installati
 
 async def found_at(host: Host, entry: Stocked, path: Path, by_agents: bool = False) -> Installation:
     """A build that is there. Nothing of it runs here but the activation hooks of a lab's own conda environment."""
-    if isinstance(keys := entry.manifest, DataSet):
+    keys = entry.manifest
+    await _refuse_private(host, [path, *map(Path, keys.needs if isinstance(keys, Tool) else ())])
+    if isinstance(keys, DataSet):
         return Installation(path=path)
     if (await host.run(f"[ -d {quote(str(path))} ]")).status:
         raise EnvironmentUnavailable(f"{path} is not a folder. Give the folder that holds the build.")
@@ -70,6 +72,7 @@ async def found_at(host: Host, entry: Stocked, path: Path, by_agents: bool = Fal
 
 
 async def _from_packages(host: Host, entry: Stocked, keys: Tool, how: Install) -> Installation:
+    await _refuse_private(host, list(map(Path, keys.needs)))
     base = await _programs(host, keys)
     if how.image:
         software = await image.image_environment(host, how.image, base.variables)
@@ -87,6 +90,16 @@ async def _from_packages(host: Host, entry: Stocked, keys: Tool, how: Install) -
         log = str(error).partition("\n\n")[2]
         raise EnvironmentUnavailable(f"uv could not install {entry.name} on {host.site.name}.\n\n{log}") from None
     return _installed(keys, Path(software.variables["VIRTUAL_ENV"]), software)
+
+
+async def _refuse_private(host: Host, mounted: list[Path]) -> None:
+    private = f'"$HOME" "$HOME/.local/state" {quote(str(host.site.root))}'
+    for path in mounted:
+        script = f"""top=$(readlink -m {quote(str(path))}); for one in {private}; do
+            case $(readlink -m "$one")/ in "${{top%/}}"/*) exit 1 ;; esac; done"""
+        if (await host.run(script)).status:
+            why = "holds your home folder or labhand's own files, which jobs must not see"
+            raise EnvironmentUnavailable(f"{path} {why}. Name a folder of its own.")
 
 
 def _installed(keys: Tool, path: Path, software: Environment) -> Installation:

@@ -34,6 +34,7 @@ def check(subject: Subject, campaign: Campaign, report: Report) -> None:
                 _check_metrics(campaign, run, receipt, sound, report["metrics"])
     for artifact in artifacts:
         _check_artifact(artifact, hashes)
+    _check_toolshed(subject, campaign, hashes)
     known = {run.id for run in every_run(campaign)}
     for folder in sorted(subject.record.glob("runs/*/r*")):
         if folder.name not in known:
@@ -102,6 +103,17 @@ def _check_metrics(campaign: Campaign, run: Run, receipt: Receipt, sound: dict[s
         return
     wrong = next((name for name in (*receipt.metrics, *found) if receipt.metrics.get(name) != found.get(name)), None)
     tally.note(place, wrong and f"it has {wrong} {receipt.metrics.get(wrong)}, and the run gave {found.get(wrong)}")
+
+
+def _check_toolshed(subject: Subject, campaign: Campaign, tally: Tally) -> None:
+    for answer in campaign.toolshed.consulted:
+        is_sound = _hash(subject.record / answer.path) == answer.sha256
+        tally.note(answer.path, None if is_sound else f"it is not what {answer.source} returned in turn {answer.turn}")
+    pinned = {(one.name, name): copy.identity for one in campaign.opened.supplies for name, copy in one.copies.items()}
+    for run, receipt in ((run, run.receipt) for run in every_run(campaign) if run.receipt):
+        for used in receipt.toolshed:
+            is_sound = pinned.get((used.name, receipt.cluster)) == used.identity
+            tally.note(f"{run.id}'s receipt", None if is_sound else f"its {used.name} is not the campaign's")
 
 
 def _check_artifact(artifact: Artifact, tally: Tally) -> None:

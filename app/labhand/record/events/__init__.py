@@ -15,6 +15,7 @@ from labhand.record.ideas import IdeaEvent
 from labhand.record.oversight import OversightEvent
 from labhand.record.reruns import RerunEvent
 from labhand.record.succession import SuccessionEvent
+from labhand.record.toolshed import ToolshedEvent
 from labhand.record.tuning import TuningEvent
 from labhand.record.values import Value
 
@@ -31,6 +32,7 @@ Event = (
     | TuningEvent
     | IdeaEvent
     | SuccessionEvent
+    | ToolshedEvent
     | OversightEvent
 )
 

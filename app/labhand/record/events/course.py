@@ -7,6 +7,7 @@ from pydantic import Field
 from labhand.brief.model import Brief, Budget
 from labhand.record.memory import Earlier
 from labhand.record.succession import Parent, Period
+from labhand.record.toolshed import Supply
 from labhand.record.values import (
     Artifact,
     Interval,
@@ -40,6 +41,7 @@ class Opened(Value):
     most_attempts: int = 5  # at one run, when machines fail; segments do not count
     checkpoints: bool = False  # the project keeps them, so a run may be cut into segments
     artifacts: tuple[Artifact, ...] = ()  # those that the brief names
+    supplies: tuple[Supply, ...] = ()  # likewise, of the toolshed
     tracking: Tracking | None = None
     permission: str = ""  # why it may run, in words
     seeds: tuple[int, ...]  # shared by the baseline and every candidate until certification

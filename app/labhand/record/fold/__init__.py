@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from labhand.record import events
-from labhand.record.fold import candidates, course, oversight, research, review, runs, teams, turns  # noqa: F401 - each registers itself
+from labhand.record.fold import candidates, course, oversight, research, review, runs, teams, toolshed, turns  # noqa: F401 - each registers itself
 from labhand.record.fold.noting import note
 from labhand.record.state import Campaign, Candidate
 from labhand.record.values import BASELINE
