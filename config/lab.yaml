@@ -54,6 +54,12 @@ cluster: hpc
 # packs:
 #   - {git: "https://github.com/my-university/labhand-clusters", ref: COMMIT, clusters: [hpc]}
 
+# Tools, data sets and knowledge sources are in toolshed/, beside this file, and in that folder of a pinned repository.
+# toolshed: {git: "https://github.com/my-org/toolshed", ref: COMMIT}
+
+# The coordinator's variables that knowledge sources may take their credentials from.
+# source_keys: [DOCS_TOKEN]
+
 # Variables that the jobs of these projects get: owner/name, owner/*, or a brief's folder. Never the value itself.
 secrets:
   WANDB_API_KEY:
