@@ -2,6 +2,7 @@
 
 import click
 
+from labhand.cli.bench import bench
 from labhand.cli.capacity import capacity
 from labhand.cli.check import check
 from labhand.cli.compare import compare
@@ -22,7 +23,7 @@ from labhand.cli.watch import watch
 
 _THROUGH_GITHUB = (install, submit, watch, steer, pause, resume, stop, show_logs, pull, capacity, continue_)
 
-_HERE = (new, check, validate, run, status, compare, verify)
+_HERE = (new, check, validate, run, status, compare, verify, bench)
 
 _FOR_A_LAB = (serve, lab, tools)
 

@@ -1,0 +1,1 @@
+"""The benchmark of harnesses and models."""
