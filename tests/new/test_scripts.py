@@ -96,7 +96,9 @@ def test_slurm_reads_them_the_same_way(slurm, directives):
         ("time ./sim", "time ./sim"),
         ("A=1 CUDA_VISIBLE_DEVICES=0,1 srun ./sim", "A=1 ./sim"),
         ("export A=1 HF_TOKEN=abc B=2; ./sim", "export A=1 B=2; ./sim"),
-        ("export MASTER_ADDR=$(scontrol show hostnames | head -n 1)\n./sim", "./sim"),
+        ("export MASTER_ADDR=$(scontrol show hostnames | head -n 1)", "export MASTER_ADDR=${MASTER_ADDR:-localhost}"),
+        ("export MASTER_PORT=6000 WORLD_SIZE=4", None),
+        ('A="-l -u"\nsrun $A --jobid $J $CMD', 'A="-l -u"\n$CMD'),
         ('PAD_TOKEN="<pad>" MAX_TOKENS=5 ./sim', 'PAD_TOKEN="<pad>" MAX_TOKENS=5 ./sim'),
         ("ml Python/3.11; cd ${SLURM_SUBMIT_DIR}/src && ./sim  # it's fast", 'cd "src" && ./sim'),
         ("cd $SLURM_SUBMIT_DIR || exit 1\n./sim", "./sim"),
@@ -144,6 +146,27 @@ def test_the_person_is_told(draft, script, told):
     found = draft(script, files={".gitignore": "data/", "data/x": ""})
 
     assert told in found.to_do and found.brief
+
+
+@pytest.mark.parametrize(
+    ("typed", "printed"),
+    [
+        ('say --seed "3" --seeds 4 --data-seed 5', "--seed 7 --seeds 4 --data-seed 5"),
+        ('bash -c "printf %s, trainer.seed=1"', "trainer.seed=7,"),
+        ("SEED=1; say $SEED seed=1,2", "7 seed=1,2"),
+        ("say 'a --seed 1 b'", "a --seed 1 b"),
+    ],
+)
+def test_a_fixed_seed_is_replaced_only_where_that_works(draft, typed, printed):
+    run = 'say() { echo "$@"; }\n' + draft(f"#SBATCH -t 5\n{typed}").brief.run
+
+    assert subprocess.check_output(["bash", "-c", run], env={"LABHAND_SEED": "7"}, text=True).strip() == printed
+
+
+def test_a_crash_is_not_hidden_by_what_follows_it(draft):
+    run = draft("#SBATCH -t 5\n  srun false 2>&1 | tee log\necho Done\n").brief.run
+
+    assert subprocess.run(["bash", "-c", run]).returncode == 1
 
 
 def test_a_command_that_looks_like_yaml_stays_text(draft):

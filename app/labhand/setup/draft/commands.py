@@ -11,7 +11,7 @@ from labhand.setup.draft.notes import Notes
 
 _ASSIGNMENT = re.compile(r"(?:export\s+)?[A-Za-z_]\w*=")
 _SECRET = re.compile(r"[A-Z0-9_]*(?:API_?KEY|ACCESS_KEY|(?<![A-Z])TOKEN|SECRET|PASSWORD)")
-_SET_BY_LABHAND = (gpus.VARIABLE, "MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE")
+_MEETING_PLACE = {"MASTER_ADDR": "localhost", "MASTER_PORT": 29500}  # for a single rank, which is given none
 _SHELL_SETUP = re.compile(
     r"(source|\.)\s.*(bashrc|bash_profile|profile|conda\.sh|mamba\.sh|[mM]odules\S*|lmod\S*)[\"']?$"
     r"|eval\s.*(conda|mamba).*hook|(conda|source|mamba)\s+(deactivate|init)|deactivate$|(module|ml)\b(?!=)"
@@ -33,6 +33,7 @@ class Commands:
     virtual_environment: str | None = None
     image: str | None = None
     launches: list[dict[str, str]] = field(default_factory=list)  # the options of each srun or mpirun
+    option_lists: set[str] = field(default_factory=set)  # variables that hold options, such as $SRUN_ARGS
     unlaunched: int = 0  # how many other commands do some work
 
 
@@ -53,7 +54,7 @@ def read(script: str, project: str, notes: Notes) -> Commands:
         notes.guessed.append("run: the messages at the script's end are left out, as they would hide a crash.")
         while len(lines) > 1 and _CHATTER.match(lines[-1]):
             lines.pop()
-    found.text = "\n".join(lines)
+    found.text = "\n".join(lines).lstrip()
     return found
 
 
@@ -68,7 +69,7 @@ def _rest(command: str, found: Commands, project: str, notes: Notes) -> str:
     if _ASSIGNMENT.match(command):
         is_export = words[0] == "export"
         settings = list(takewhile(lambda span: _ASSIGNMENT.match(span[0]), spans[is_export:]))
-        kept = [span[0] for span in settings if _is_kept(span[0], found, notes)]
+        kept = [_setting(span[0], found, notes) for span in settings]
         rest = command[settings[-1].end() :].strip() if settings else ""
         left = " ".join(filter(None, [*kept, rest if is_export else _rest(rest, found, project, notes)]))
         return command if not settings else f"export {left}" if is_export and left else left
@@ -85,14 +86,21 @@ def _rest(command: str, found: Commands, project: str, notes: Notes) -> str:
     return "time " * is_timed + command[spans[start].start() :] if start < len(words) else ""
 
 
-def _is_kept(setting: str, found: Commands, notes: Notes) -> bool:
-    name, _, value = setting.partition("=")
+def _setting(typed: str, found: Commands, notes: Notes) -> str:
+    """What is left of NAME=VALUE."""
+    name, _, value = typed.partition("=")
     if _SECRET.fullmatch(name) and not re.match(r"[\"']?[<\[]", value):  # as in PAD_TOKEN="<pad>"
         found.secrets.append(name)
-        return False
-    if name in _SET_BY_LABHAND:
+        return ""
+    if name == gpus.VARIABLE:
         notes.guessed.append(f"run: {name} is left out, as labhand sets it.")
-    return name not in _SET_BY_LABHAND
+        return ""
+    if name in _MEETING_PLACE and re.search(r"[$`]", value):
+        notes.guessed.append(f"run: {name} is the one that labhand gives to ranks.")
+        return f"{name}=${{{name}:-{_MEETING_PLACE[name]}}}"
+    if re.match(r"[\"'(]?[\s\\]*-", value):
+        found.option_lists |= {f"${name}", f"${{{name}}}", f"${{{name}[@]}}"}
+    return typed
 
 
 def _takes_environment(command: str, words: list[str], found: Commands) -> bool:
@@ -127,6 +135,7 @@ def _unwrapped(words: list[str], found: Commands) -> int:
     while start < len(words):
         program, rest = PurePosixPath(words[start]).name, words[start + 1 :]
         if program in ("srun", "mpirun", "mpiexec"):
+            rest = ["--verbose" if word in found.option_lists else word for word in rest]  # an option with no value
             launch, taken = (options.of_slurm if program == "srun" else options.of_mpirun)(rest)
             found.launches.append(launch)
         elif program in ("singularity", "apptainer") and rest[:1] == ["exec"]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from labhand.reading.wording import listed
+from labhand.setup.draft import shell
 from labhand.setup.draft.commands import Commands
 from labhand.setup.draft.notes import Notes
 from labhand.setup.draft.resources import Request
@@ -12,7 +13,9 @@ from labhand.store.project import Folder
 from labhand.store.redaction import Redactor
 
 INDEX = "SLURM_ARRAY_TASK_ID"
-_SEED = re.compile(r"""((?<![\w-])(?:--?(?:random[-_])?seed[= ]|[\w.]*(?<![a-z])seed=))["']?[0-9]+["']?(?!\S)""", re.I)
+_SEED = re.compile(
+    r"""(?<![\w-])(--?(?:random[-_])?seed[= ]|[\w.]*(?<![a-z])seed=)(["']?)[0-9]+\2(?![^\s";])""", re.IGNORECASE
+)
 
 
 def launch(commands: Commands, notes: Notes) -> Mapping[str, str] | None:
@@ -58,12 +61,16 @@ def command(commands: Commands, request: Request, array: Mapping[str, object], n
         re.findall(r"(?<![\w./-])(srun|mpirun|mpiexec|scontrol|sbatch|squeue)\b(?![./])", working)
     ):
         notes.to_do.append(f"run: remove {listed(left)}. A job cannot reach Slurm; labhand sets MASTER_ADDR for ranks.")
-    return "\n".join([*(f"export {name}={known[name]}" for name in given), text])
+    start = [f"export {name}={known[name]}" for name in given]
+    if re.search(r"\|&?\s*tee\b", text) and "pipefail" not in text:
+        notes.guessed.append("run: it sets pipefail, as tee would hide a crash.")
+        start.append("set -o pipefail")
+    return "\n".join([*start, text])
 
 
 def seeded(run: str, project: Folder, notes: Notes) -> str:
-    run, replaced = _SEED.subn(r"\1$LABHAND_SEED", run)
-    if replaced:
+    typed, run = run, shell.outside_single_quotes(run, lambda part: _SEED.sub(r"\1$LABHAND_SEED", part))
+    if run != typed:
         notes.guessed.append("run: the fixed seed is now $LABHAND_SEED, so that a gain has to hold on new seeds.")
     elif "LABHAND_SEED" not in run and not project.mentions("LABHAND_SEED"):
         notes.to_do.append("run: seed it from $LABHAND_SEED, or set metric.noise to none if results never vary.")

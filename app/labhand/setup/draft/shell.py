@@ -1,7 +1,7 @@
 """Splits shell text into commands and words, and expands nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 _PIECE = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`"""
 _WORD = re.compile(rf"(?:(?!\\\n)(?:{_PIECE}|\S))+", re.DOTALL)
@@ -28,3 +28,13 @@ def lines(script: str) -> Iterator[list[tuple[str, str]]]:
 
 def words(command: str) -> list[re.Match[str]]:
     return list(_WORD.finditer(command))
+
+
+def outside_single_quotes(text: str, change: Callable[[str], str]) -> str:
+    """Changes only the parts in which the shell expands a variable."""
+    parts, done = [], 0
+    for token in _TOKEN.finditer(text):
+        if token["end"] or (token[0].startswith("'") and len(token[0]) > 1):
+            parts += [change(text[done : token.start()]), token[0]]
+            done = token.end()
+    return "".join([*parts, change(text[done:])])
