@@ -31,7 +31,7 @@ def test_a_proposed_entry_becomes_one_draft_pull_request_though_a_reply_is_lost(
 
     [pull] = lab.control.pulls.values()
     assert pull.draft and f"/pull/{pull.number})" in notice and "@pi" not in pull.body
-    assert lab.control.git("show", f"{pull.head_sha}:toolshed/newton/root.c") == NEWTON["root.c"]
+    assert lab.control.git("show", f"{pull.head_sha}:toolshed/newton/root.c") == NEWTON["root.c"].strip()
     assert lab.control.git("diff", "--name-only", "main", pull.head_sha).split() == sorted(entries(newton=NEWTON))
 
 
@@ -43,7 +43,7 @@ def test_a_lab_with_no_toolshed_on_github_finds_the_proposal_in_the_record(lab):
 
     issue.says("It has no pull request")
 
-    assert lab.repo.git("show", f"labhand/record-{issue.number}:proposals/newton/root.c") == NEWTON["root.c"]
+    assert lab.repo.git("show", f"labhand/record-{issue.number}:proposals/newton/root.c") == NEWTON["root.c"].strip()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from tests import toy
 from tests.scripts import candidate_in, is_critic
 from tests.standins.model import call
-from tests.toolshed.conftest import CHECK, FETCHED, HEAD, NEWTON, ROOT_C, SQUARES, hash_of
+from tests.toolshed.conftest import CHECK, FETCHED, HEAD, NEWTON, ROOT_C, SQUARES, hash_of, source
 
 pytestmark = pytest.mark.slow
 HERE = "this machine"
@@ -78,6 +78,32 @@ def test_each_cluster_has_its_own_state_and_one_that_is_away_is_said_to_be(shed,
     assert re.search(r"newton +tool +1\.0 +not installed +away", shed.command("tools", "list"))
 
 
+@pytest.mark.long
+def test_a_tools_modules_are_loaded_for_it(shed):
+    program = toy.write(shed.top / "apps", {"bin/root": "#!/bin/sh\necho 1.41421356237\n"}) / "bin/root"
+    program.chmod(0o755)
+    profile = f'module() {{ [ "$2" != roots/2 ] || export PATH={program.parent}:$PATH; }}'
+    shed.variables["HOME"] = str(toy.write(shed.top / "home", {".bash_profile": profile}))
+    manifest = f"{HEAD}at: {toy.write(shed.top / 'opt', {'bin/x': ''})}\n{CHECK}"
+
+    assert shed.holds(newton={"entry.yaml": manifest}).one("check", status=1)["state"] == "failing"
+    assert shed.holds(newton={"entry.yaml": manifest + "modules: roots/2"}).one("check")["state"] == "ready"
+
+
+def test_a_path_that_holds_the_home_folder_is_never_mounted(shed):
+    shed.variables["HOME"] = str(toy.write(shed.top / "users/ada", {".ssh/key": ""}))
+    shed.holds(newton={"entry.yaml": f"{HEAD}at: {shed.top / 'users'}\n{CHECK}"})
+
+    assert "holds your home folder" in shed.one("install", "newton", status=1)["why"]
+
+
+@pytest.mark.long
+def test_a_source_is_checked_by_asking_for_its_calls(shed):
+    assert shed.holds(handbook=source()).one("check")["calls"] == ["look_up", "erase"]
+    assert "no call lookup" in shed.holds(handbook=source("calls: lookup")).one("check", status=1)["why"]
+
+
+@pytest.mark.long
 def test_a_build_that_fails_leaves_nothing_and_shows_its_log(shed):
     row = shed.holds(newton=NEWTON | {"root.c": "oops"}).one("install", "newton", status=1)
 

@@ -16,9 +16,9 @@ from labhand.coordinator import stocking
 from labhand.lab import Lab
 from labhand.reading.problems import Problem, Refused
 from labhand.toolshed.catalog import Catalog
-from labhand.toolshed.entry import Entry
+from labhand.toolshed.entry import Entry, Stocked
 from labhand.toolshed.manifests import Manifest, Source, Tool
-from labhand.toolshed.shelf import Standing, Stocked
+from labhand.toolshed.shelf import Standing
 from labhand.views.text import printable
 
 Row = dict[str, Any]
@@ -48,7 +48,11 @@ class Session:
     def install(self, names: Sequence[str], clusters: Sequence[str], again: bool) -> int:
         entries, sites = list(map(self.catalog.get, names)), self._usual(clusters)
         work = partial(stocking.install, build=self._build, again=again)
-        return self._finish([row for one in entries for row in self._each(one, sites, "Installing", work)])
+        rows = [row for one in entries for row in self._each(one, sites, "Installing", work)]
+        status = self._finish(rows)
+        if not again and any(row["state"] == "failing" and row["cluster"] for row in rows):
+            common.say("Correct its entry and run this again. What labhand built or fetched, --again makes anew.")
+        return status
 
     def check(self, names: Sequence[str], clusters: Sequence[str]) -> int:
         entries, problems = (list(map(self.catalog.get, names)), []) if names else self.catalog.all()

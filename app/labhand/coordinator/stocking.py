@@ -14,8 +14,9 @@ from labhand.lab import Lab
 from labhand.reading.problems import Problem, Refused
 from labhand.reading.wording import listed, quoted
 from labhand.toolshed import checking, installing, running, shelf
+from labhand.toolshed.entry import Stocked
 from labhand.toolshed.manifests import Tool
-from labhand.toolshed.shelf import Standing, Stocked
+from labhand.toolshed.shelf import Standing
 
 T = TypeVar("T")
 Build = Callable[[Site, Stocked, str], Path]  # has agents build a tool, and is told why the last build failed

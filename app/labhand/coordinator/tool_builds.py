@@ -15,8 +15,8 @@ from labhand.local.state_folder import StateFolder
 from labhand.record.state import Campaign
 from labhand.store import record
 from labhand.toolshed import shelf
+from labhand.toolshed.entry import Stocked
 from labhand.toolshed.manifests import Tool
-from labhand.toolshed.shelf import Stocked
 from labhand.views.render import render
 
 RUNS = 20  # unless the entry has a budget

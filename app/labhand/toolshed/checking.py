@@ -9,9 +9,9 @@ from shlex import quote
 from cluster_runner.environment.host import Host
 from labhand.reading import formulas
 from labhand.toolshed import fingerprints, running, shelf, using
-from labhand.toolshed.entry import MANIFEST
+from labhand.toolshed.entry import MANIFEST, Stocked
 from labhand.toolshed.manifests import Check, DataSet, Tool
-from labhand.toolshed.shelf import Checked, Installation, Standing, Stocked
+from labhand.toolshed.shelf import Checked, Installation, Standing
 
 
 async def check(host: Host, entry: Stocked, installation: Installation) -> Standing:

@@ -16,7 +16,7 @@ from labhand.reading.text import read_text
 from labhand.reading.validation import validate
 from labhand.reading.wording import listed
 from labhand.reading.yaml_text import load_yaml
-from labhand.toolshed.manifests import MODELS, Manifest
+from labhand.toolshed.manifests import MODELS, DataSet, Manifest, Tool
 
 MANIFEST, GUIDE = "entry.yaml", "GUIDE.md"
 NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,39}")
@@ -54,6 +54,9 @@ class Entry(Generic[Keys]):
                 member.size, member.mode = len(content), 0o755 if os.access(self.folder / name, os.X_OK) else 0o644
                 tar.addfile(member, io.BytesIO(content))
         return packed.getvalue()
+
+
+Stocked = Entry[Tool | DataSet]  # those that lie on clusters
 
 
 def read(folder: Path) -> Entry[Manifest]:

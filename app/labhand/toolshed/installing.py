@@ -25,9 +25,9 @@ from cluster_runner.sandbox import Mount
 from cluster_runner.ssh.environment import conda_activation
 from labhand.toolshed import shelf
 from labhand.toolshed.catalog import SHIPPED
-from labhand.toolshed.entry import MANIFEST
+from labhand.toolshed.entry import MANIFEST, Stocked
 from labhand.toolshed.manifests import DataSet, Install, Tool
-from labhand.toolshed.shelf import Installation, Stocked
+from labhand.toolshed.shelf import Installation
 
 PREFIX = "LABHAND_PREFIX"
 SETTINGS = r"HF_ENDPOINT|PIP_((EXTRA_)?INDEX_URL|FIND_LINKS|TRUSTED_HOST)"

@@ -9,8 +9,8 @@ from labhand.brief import Brief
 from labhand.reading.problems import Refused
 from labhand.record.toolshed import split
 from labhand.toolshed.catalog import Catalog
+from labhand.toolshed.entry import Stocked
 from labhand.toolshed.manifests import DataSet, Tool
-from labhand.toolshed.shelf import Stocked
 
 
 @dataclass

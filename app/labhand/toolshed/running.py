@@ -14,7 +14,8 @@ from cluster_runner.files import deletion
 from cluster_runner.script import BASH_OR_SH
 from labhand.reading.quantities import format_duration
 from labhand.toolshed import shelf, using
-from labhand.toolshed.shelf import Installation, Stocked
+from labhand.toolshed.entry import Stocked
+from labhand.toolshed.shelf import Installation
 
 RESULTS = "results.json"
 MOST_BYTES = 50 << 20

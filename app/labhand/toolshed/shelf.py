@@ -22,12 +22,11 @@ from cluster_runner.environment.host import Host
 from cluster_runner.site import THIS_MACHINE, Site
 from labhand.record.values import Value
 from labhand.toolshed import fingerprints
-from labhand.toolshed.entry import Entry
+from labhand.toolshed.entry import Stocked
 from labhand.toolshed.fingerprints import Fingerprint
 from labhand.toolshed.manifests import DataSet, Tool
 
 State = Literal["not installed", "detected", "ready", "failing"]
-Stocked = Entry[Tool | DataSet]
 
 STATE, DATA = "state.json", "data"
 
