@@ -6,13 +6,14 @@ it certifies.
 
 import math
 import os
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
 from statistics import fmean, geometric_mean
 
-from tests.simulation import SOLO, World, number, simulate
+from tests.simulation import SOLO, World, eager, number, only, simulate
 
 OWN_NOISE, SEED_NOISE = 0.837, 0.547  # 30% of the variance is the seed's
 SECONDS = 3600
@@ -118,8 +119,7 @@ def keep_if_better(ideas, runs, seeds):
     return ideas.gain(kept)
 
 
-def labhand(ideas, runs, aid):
-    """The true gain of what was certified, and whether anything was."""
+def campaign_of(ideas, runs, aid, implementer=eager):
     world = World(
         joint=ideas.loss,
         glimpse=ideas.glimpse if aid == "progress.jsonl" else None,
@@ -127,6 +127,7 @@ def labhand(ideas, runs, aid):
         merges=ideas.merges,
         status=lambda run, rng: "incomplete" if ideas.crash(map(number, run.holds)) else "complete",
         seconds=lambda idea, rng: SECONDS,
+        implementer=implementer,
     )
     budget = f"{{gpu_hours: {runs}, runs: {10 * runs}, deadline: 100d, tokens: 1000M, usd: 1000}}"
     campaign = simulate(
@@ -139,6 +140,12 @@ def labhand(ideas, runs, aid):
         pilot="true" if aid == "a pilot" else None,
     )
     assert campaign.spent.cost.gpu_hours <= runs
+    return campaign
+
+
+def labhand(ideas, runs, aid):
+    """The true gain of what was certified, and whether anything was."""
+    campaign = campaign_of(ideas, runs, aid)
     return (ideas.gain(set(map(number, campaign.result.holds))), True) if campaign.result else (0, False)
 
 
@@ -161,6 +168,23 @@ def table(pool, worlds, runs, aid, repeats):
         print(f"{'geometric mean':38}", *(f"{geometric_mean(column):10.2f}" for column in zip(*ratios, strict=True)))
 
 
+def pruning(name, setting, repeats):
+    """With 40 ideas and 100 runs, so that some are left for ablations."""
+    counts = Counter()
+    for repeat in range(repeats):
+        ideas = Ideas(setting, repeat)
+        campaign = campaign_of(ideas, 100, "no aid", only(40))
+        kept, pruned = (
+            set(map(number, names)) for names in (campaign.candidates[campaign.head].holds, campaign.pruned)
+        )
+        for idea in kept | pruned:
+            adds = ideas.gain(kept | {idea}) > ideas.gain(kept - {idea})
+            counts[f"{'real' if adds else 'idle'} {'kept' if idea in kept else 'pruned'}"] += 1
+        counts["ablations"] += sum(run.purpose == "ablation" for run in campaign.runs.values())
+        counts.update({"gain before": ideas.gain(kept | pruned), "gain after": ideas.gain(kept)})
+    print(f"{name:18}", ", ".join(f"{what} {count:.0f}" for what, count in sorted(counts.items())))
+
+
 def main():
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor() as pool:
@@ -172,6 +196,9 @@ def main():
         table(pool, BARREN, 150, "no aid", 100)
         table(pool, HARDER, 150, "no aid", 50)
         table(pool, {"crossing late": HARDER["crossing late"]}, 150, "progress.jsonl", 50)
+    print("\nPruning, added up over 100 campaigns each")
+    for name in ("rich", "faint", "overlapping"):
+        pruning(name, (PLAIN | HARDER)[name], 100)
 
 
 if __name__ == "__main__":

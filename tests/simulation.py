@@ -45,6 +45,20 @@ def eager(simulation, turn):
             )
 
 
+def only(ideas):
+    """An implementer who tries that many, one at a time, and finishes."""
+
+    def implementer(simulation, turn):
+        if simulation.campaign.undecided:
+            return
+        if len(simulation.campaign.candidates) > ideas:
+            simulation.emit(events.WorkFinished(turn=turn.id, summary="No more."))
+        else:
+            eager(simulation, turn)
+
+    return implementer
+
+
 def tuner(simulation, turn):
     """An implementer who hands a search to Optuna whenever the `tune` tool would allow it."""
     campaign = simulation.campaign
@@ -138,7 +152,7 @@ class Simulation:
             cluster=world.site,
             slots=brief.slots or 1,
             longest_hold=self._site.longest_hold(brief.resources.time),
-            seeds=rng.sample(certification.SEED_RANGE, sizing.shared_seeds(brief.metric, brief.budget.runs)),
+            seeds=rng.sample(certification.SEED_RANGE, sizing.shared_seeds(brief)),
         )
         more = {"period": Period(began=0, budget=brief.budget)} | more if brief.standing else more
         self.campaign = fold.begin(opened.model_copy(update=more), self.now)

@@ -4,26 +4,13 @@ from random import Random
 
 import pytest
 
-from labhand.record import events
 from labhand.views import pages
 from tests.rules.test_choices import steered
 from tests.rules.test_riding import HOURS, kept, world
-from tests.simulation import SOLO, TURN_TOKENS, World, eager, simulate
+from tests.simulation import SOLO, TURN_TOKENS, World, eager, only, simulate
 
 EXACT = {"metric": "{name: loss, goal: minimize, noise: none}"}
 EITHER_NOISE = pytest.mark.parametrize("noise", [0, 1], ids=["exact", "noisy"])
-
-
-def only(ideas):
-    def implementer(simulation, turn):
-        if simulation.campaign.undecided:
-            return
-        if len(simulation.campaign.candidates) > ideas:
-            simulation.emit(events.WorkFinished(turn=turn.id, summary="No more."))
-        else:
-            eager(simulation, turn)
-
-    return implementer
 
 
 def covering(noise, **more):
@@ -136,4 +123,4 @@ def test_noise_drops_idle_changes_far_more_often_than_real_gains():
     campaigns = [run(1, covering(1, joint=joint, implementer=only(8)), seed, **roomy) for seed in range(30)]
 
     pruned = [name for campaign in campaigns for name in campaign.pruned]
-    assert pruned.count("c1") >= 10 and len(pruned) - pruned.count("c1") <= 2
+    assert pruned.count("c1") >= max(15, 0.8 * len(pruned))

@@ -45,6 +45,14 @@ def test_a_gain_that_one_run_cannot_show_is_found_by_riding_and_not_by_repeats()
     assert sum("c2" in run.riders for campaign in found for run in campaign.runs.values()) > 2 * len(found)
 
 
+@pytest.mark.parametrize(("hours", "seeds", "is_repeated"), [(25, 2, False), (60, 3, True)])
+def test_a_small_budget_goes_on_ideas_and_not_on_measuring_the_noise(hours, seeds, is_repeated):
+    campaign = simulate(SOLO, world({1: 50}), **HOURS | {"budget": f"{{gpu_hours: {hours}, deadline: 30d}}"})
+
+    assert 1 in kept(campaign) and len(campaign.baseline.screens) == seeds
+    assert (len(campaign.candidates["c1"].screens) > 1) == is_repeated
+
+
 def test_a_winner_from_an_older_head_is_rebased_on_the_best():
     def two_at_once(simulation, turn):
         eager(simulation, turn)
@@ -131,6 +139,15 @@ def test_a_pilot_screens_many_ideas_and_never_certifies():
     assert 30 in kept(campaign) and len(campaign.candidates) > 5 * len(in_full)
     assert campaign.conclusion.interval.gain == pytest.approx(30, abs=8)
     assert not any(one.refuted for one in campaign.candidates.values() if not one.screens)
+
+
+def test_being_the_best_of_a_few_pilots_does_not_earn_a_full_run():
+    effects = {1: -10, 2: -10, 3: 5, 4: 50}
+    steady = world(effects, pilot=world(effects, noise=0.1).joint)
+
+    campaign = simulate(SOLO, steady, pilot="true", **HOURS | {"budget": "{gpu_hours: 15, runs: 30, deadline: 30d}"})
+
+    assert not campaign.candidates["c3"].screens and 4 in kept(campaign)
 
 
 def test_an_idea_that_only_its_pilot_likes_is_not_kept():

@@ -106,7 +106,7 @@ class Intake:
         self, baseline: str, title: str, plan: str, memory: tuple[Earlier, ...], parent: Parent | None = None
     ) -> events.Opened:
         brief, (home, *pool), siting = self.brief, self.sites, self.siting
-        count = max(brief.repeats, sizing.shared_seeds(brief.metric, brief.budget.runs))
+        count = max(brief.repeats, sizing.shared_seeds(brief))
         seeds = SystemRandom().sample(certification.SEED_RANGE, count)
         return events.Opened(
             id=secrets.token_hex(5),

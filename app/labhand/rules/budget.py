@@ -104,6 +104,10 @@ def to_certify(campaign: Campaign) -> Reserve:
     return Reserve(kept.runs, kept.held, kept.seconds + usual.turnaround + pace.review(campaign))
 
 
+def is_small(campaign: Campaign) -> bool:
+    return _runs_bought(campaign, pace.of(campaign, campaign.candidates[campaign.head])) < sizing.FEW_RUNS
+
+
 def runs_to_spare(campaign: Campaign) -> bool:
     """Whether the hours or the time that are left buy fewer whole runs than the budget of runs allows."""
     usual = pace.of(campaign, campaign.candidates[campaign.head])
@@ -139,11 +143,12 @@ def _planned_pairs(campaign: Campaign, usual: pace.Pace) -> int:
 
 
 def _ablations(campaign: Campaign, bought: int) -> int:
-    """Without noise, one run tells of any change. With it, only one whose estimate has gone is worth an idea's run."""
+    """Without noise, one run tells of any change. With it, only one whose estimate has gone is worth ideas' runs."""
     suspects = [one for one in campaign.lineage(campaign.candidates[campaign.head])[:-1] if not one.promoted_by]
-    if campaign.metric.noise != "none":
-        suspects = [one for one in suspects if (share := estimates.of_kept(campaign, one)) and share.gain <= 0]
-    return sizing.ablations(len(suspects), bought)
+    if campaign.metric.noise == "none":
+        return sizing.ablations(len(suspects), bought)
+    gone = [one for one in suspects if (share := estimates.of_kept(campaign, one)) and share.gain <= 0]
+    return sizing.ablations(sizing.NOISY_ABLATIONS * len(gone), bought)
 
 
 def _kept_pairs(campaign: Campaign, usual: pace.Pace) -> int:

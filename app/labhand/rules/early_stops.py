@@ -8,6 +8,7 @@ from labhand.rules import budget, estimates, riding
 
 FRACTION, LATEST = 0.25, 0.6  # of a run's steps: where its curve is read, and beyond which that is too late
 FEWEST_CURVES, RECENT_RUNS = 3, 40
+MARGIN = 0.3  # of the noise, by which a curve must lead: one that is only level is seldom worth the rest of its run
 SPARED = 24  # one in so many goes on whatever its curve, which shows whether bad starts end well
 
 
@@ -52,4 +53,4 @@ def _trails(campaign: Campaign, run: Run) -> bool:
     fair = [rise for one, rise in zip(ended, rises, strict=True) if not _may_stop(campaign, one)]
     usual = median(fair if len(fair) >= FEWEST_CURVES else rises)
     expected = found.expected(run.holds - {run.candidate}, run.spec.seed)
-    return estimates.gain(campaign, run.glimpse) + usual < expected
+    return estimates.gain(campaign, run.glimpse) + usual < expected + MARGIN * found.noise

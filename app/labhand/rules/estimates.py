@@ -16,7 +16,8 @@ from labhand.rules import comparison
 
 WINDOW = 120  # runs; older ones were of a head that has since changed
 # Before its first run, a change is thought slightly harmful, and of any size up to a few times the noise.
-PRIOR_MEAN, PRIOR_SPREAD = -0.7, 2.5
+PRIOR_MEAN, PRIOR_SPREAD = -0.3, 2.5
+LEAST_FREEDOM = 2  # under which the noise may be off many times over
 TRUSTED_FREEDOM = 4  # from which the noise is taken from repeats alone, and not from the baseline's seeds
 FARTHEST = 1e6  # times the noise; a value beyond it is only "very bad" or "very good"
 
@@ -30,6 +31,10 @@ class Estimates:
     levels: dict[int, float]  # by seed
     noise: float  # of one run, once its seed's level is taken out
     freedom: int  # how many repeats that rests on
+
+    @property
+    def knows_noise(self) -> bool:
+        return self.freedom >= LEAST_FREEDOM
 
     def lead(self, change: str) -> float:
         """In standard errors."""

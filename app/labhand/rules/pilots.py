@@ -3,6 +3,8 @@
 A pilot agrees with the real thing only roughly, and on a scale of its own, so it is judged by its rank.
 """
 
+from statistics import median
+
 from labhand.record import events
 from labhand.record.state import Campaign, Candidate
 from labhand.rules import budget, estimates, riding, runs
@@ -10,6 +12,7 @@ from labhand.rules import budget, estimates, riding, runs
 BASELINE_RUNS = 2
 GOING_ON = 0.1  # the share of recent ideas
 RECENT_IDEAS = 40
+CLEARLY = 2  # times what the median idea changes, up or down
 
 
 def first_run(campaign: Campaign, candidate: Candidate, turn: str | None = None) -> events.RunRequested:
@@ -42,9 +45,14 @@ def screen(campaign: Campaign, candidate: Candidate, now: float) -> events.Event
 
 def _stands_out(campaign: Campaign, candidate: Candidate) -> bool:
     effects = estimates.of_pilots(campaign).effects
-    rivals = [effects[run.candidate] for run in campaign.piloted[-RECENT_IDEAS:] if run.candidate in effects]
-    own = effects.get(candidate.id, 0)
-    return own > 0 and sum(other > own for other in rivals) <= GOING_ON * len(rivals)
+    recent = {run.candidate for run in campaign.piloted[-RECENT_IDEAS:]} - {candidate.id}
+    own, rivals = effects.get(candidate.id, 0), [effects[name] for name in recent if name in effects]
+    ahead = sum(other > own for other in rivals)
+    if own <= 0 or ahead > GOING_ON * (len(rivals) + 1):
+        return False
+    # Among a few, a rank says little. A search's trials close in on each other, so there only the rank can tell.
+    is_best_of_many = not ahead and len(rivals) >= RECENT_IDEAS / 2
+    return is_best_of_many or not campaign.brief.uses_model or own > CLEARLY * median(map(abs, rivals or [0]))
 
 
 def _pilot(campaign: Campaign, candidate: Candidate, turn: str | None = None) -> events.RunRequested:

@@ -10,11 +10,12 @@ from statistics import fmean
 
 from labhand.record import events
 from labhand.record.state import Campaign, Candidate, Run
-from labhand.rules import budget, comparison, estimates, runs
+from labhand.rules import budget, comparison, estimates, runs, sizing
 
 # In standard errors: a loss that ablations may show and be taken for none; one that ends them; and how far below the
 # change's estimate they must fall to show that other changes cover it.
 NO_LOSS, CLEAR_LOSS, COVERED = 1.0, 2.0, 2.5
+COVERED_WHATEVER_THE_NOISE = 10
 
 
 def awaits_removals(campaign: Campaign) -> bool:
@@ -88,9 +89,10 @@ def _is_idle(campaign: Campaign, change: Candidate, own: list[Run]) -> bool | No
     error = found.noise * math.sqrt(2 / len(own))
     if loss > CLEAR_LOSS * error:
         return False
-    is_covered = loss < NO_LOSS * error and share.gain - loss > COVERED * math.hypot(error, share.error)
+    margin = COVERED if found.knows_noise else COVERED_WHATEVER_THE_NOISE
+    is_covered = loss < NO_LOSS * error and share.gain - max(loss, 0) > margin * math.hypot(error, share.error)
     has_gone = share.gain / share.error**2 + loss / error**2 <= 0  # each weighed by how sure it is
-    return is_covered or has_gone or None
+    return (len(own) >= sizing.NOISY_ABLATIONS and (is_covered or has_gone)) or None
 
 
 def _lead(campaign: Campaign, change: Candidate) -> float:

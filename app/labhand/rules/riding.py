@@ -14,10 +14,9 @@ from labhand.rules import budget, comparison, estimates, runs
 
 # A change's lead, in standard errors, from which it is:
 KEPT_AT_ONCE, KEPT_AT_THE_END = 2.5, 0.7
-REPEATED_IF_IT_CANNOT_RIDE, RIDING, REMEMBERED = 1.0, 0.3, 0.0
+REPEATED_IF_IT_CANNOT_RIDE, RIDING, REMEMBERED = 1.0, 0.0, -0.5
 REFUTED = -1.0  # on its own runs alone; nearer zero, it may well be harmless or slightly good
 MOST_RIDERS = 10
-LEAST_FREEDOM = 2  # before the noise is known well enough to keep a change on one run
 RECENT_RUNS = 60
 
 
@@ -111,7 +110,7 @@ def _kept(
     found, head = estimates.of(campaign), campaign.candidates[campaign.head]
     if found.lead(candidate.id) < lead or _is_head_moving(campaign):
         return None
-    if found.freedom < LEAST_FREEDOM and not last_chance and _may_repeat(campaign, candidate, now):
+    if not (found.knows_noise or last_chance or budget.is_small(campaign)) and _may_repeat(campaign, candidate, now):
         return None
     beside = (
         run.holds for run in campaign.screened[-RECENT_RUNS:] if candidate.id in run.holds and not _fault(campaign, run)

@@ -2,20 +2,27 @@
 
 import math
 
-from labhand.brief.model import Metric
+from labhand.brief.defaults import seconds_bought
+from labhand.brief.model import Brief, Metric
 
+FEWEST_SEEDS, USUAL_SEEDS = 2, 3
 FEWEST_PAIRS, USUAL_PAIRS, MOST_PAIRS = 3, 6, 12
 EXACT_PAIRS = 2  # without noise, a second pair only proves that there is none
-TRUSTED_SHARE = 0.6  # of an estimated gain, which was selected for being large
+NOISY_ABLATIONS = 2  # at least, of one change: a single lucky run would drop a real gain
+TRUSTED_SHARE = 0.7  # of an estimated gain, which was selected for being large
+PAIRS_IN_HOPE = 4  # while nothing has been kept: what is kept at the last is seldom large
+FEW_RUNS = 32  # under which agents' ideas are too few to give up a run for knowing the noise better
 # Student's t at the first certification's error, by pairs. Importing SciPy for these would slow every start.
 _STUDENT = {2: 25.5, 3: 6.21, 4: 4.18, 5: 3.5, 6: 3.16, 7: 2.97, 8: 2.84, 9: 2.75, 10: 2.69, 11: 2.63, 12: 2.59}
 
 
-def shared_seeds(metric: Metric | None, runs: int) -> int:
+def shared_seeds(brief: Brief) -> int:
     """How many seeds the baseline is measured on, and a candidate at most before its promotion."""
-    if metric is None:
+    if brief.metric is None:
         return 1
-    return 3 if metric.noise != "none" and runs >= 24 else 2
+    by_hours = min(seconds_bought(brief.budget, brief.resources).values()) / brief.resources.time
+    is_small = min(brief.budget.runs, by_hours) < FEW_RUNS if brief.uses_model else brief.budget.runs < 24
+    return FEWEST_SEEDS if is_small or brief.metric.noise == "none" else USUAL_SEEDS
 
 
 def fewest_pairs(metric: Metric) -> int:
@@ -30,14 +37,14 @@ def pairs(metric: Metric, runs: int) -> int:
 
 
 def fewest_runs(metric: Metric, pilot: bool = False) -> int:
-    return (shared_seeds(metric, 0) + 1) * (2 if pilot else 1) + 2 * fewest_pairs(metric)
+    return (FEWEST_SEEDS + 1) * (2 if pilot else 1) + 2 * fewest_pairs(metric)
 
 
 def pairs_to_show(gain: float, most: int) -> int:
     """The fewest pairs that would very likely certify an estimated gain, which is in units of one run's noise."""
     fewest = max(FEWEST_PAIRS, most // 3)
     enough = (pairs for pairs in range(fewest, most) if smallest_gain(pairs) <= TRUSTED_SHARE * gain)
-    return next(enough, most) if gain > 0 else fewest
+    return next(enough, most) if gain > 0 else min(PAIRS_IN_HOPE, most)
 
 
 def smallest_gain(pairs: int) -> float:
@@ -49,5 +56,5 @@ def settling_runs(doubtful: int, runs: int) -> int:
     return min(doubtful, max(runs, 0) // 40)
 
 
-def ablations(suspects: int, runs: int) -> int:
-    return min(suspects, max(runs, 0) // 10)
+def ablations(wanted: int, runs: int) -> int:
+    return min(wanted, max(runs, 0) // 10)
