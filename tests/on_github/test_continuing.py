@@ -45,4 +45,7 @@ def test_a_continuation_is_drafted_in_the_thread_and_starts_only_when_its_owner_
 
     opened = child.campaign.opened
     assert (opened.origin.owner, opened.brief.budget.runs, opened.baseline) == ("ada", 15, issue.pull.head_sha)
+    child.comment("/never person=ada", by="pi")
+    child.says("From now on")
+    assert "No agent helped: The lab now forbids this" in issue.command("/continue draft More")
     assert "Find out why it fell." in opened.brief.prose and f"continued in #{child.number}" in issue.status

@@ -15,7 +15,7 @@ def test_a_merged_gain_is_the_next_rounds_baseline_within_the_same_week_and_appr
     lab.script = scripts.tries(2, 3)
     brief = toy.brief(toy.OPTIMIZE, standing="weekly", budget="{runs: 60}")
     first = lab.with_project().start().open_issue(brief).reaches("awaiting-approval")
-    first.says("again every 7d, with no end")
+    first.says("500 CPU-hours and 20 USD again every 7d, with no end")
     first.comment("/approve", by="pi")
     first.reaches("in-review").says("The next round waits until the pull request is merged")
 
@@ -34,6 +34,7 @@ def test_a_merged_gain_is_the_next_rounds_baseline_within_the_same_week_and_appr
     first.says(f"The standing campaign goes on in #{second.number}")
 
     lab.open_issue(second.shown.body).reaches("awaiting-approval")  # a copy is not the next round
+    assert f"the next is #{second.number}" in first.command("/stop")
     second.comment("/stop")
     second.says("No round follows. ada stopped it.")
 

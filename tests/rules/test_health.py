@@ -62,6 +62,15 @@ HEALTHY = {
     "overflows now and then": steps(lambda at: at / 2, grad_norm=lambda at: math.inf if at % 50 == 0 else 1),
     "has a spike": steps(lambda at: at / 2, loss=lambda at: 500 if 900 < at < 930 else 1),
     "raises its loss scale": steps(lambda at: at / 2, loss_scale=lambda at: 2 ** (at / 100)),
+    "counts from 0, and saves for long": steps(lambda at: min(at, 999)),
+    "warms up one term of its loss": steps(lambda at: at / 2, loss=lambda at: 1, kl_loss=lambda at: 1e-9 * at**3),
+    "evaluates now and then": steps(
+        lambda at: at / 2, loss=lambda at: 1, val_loss=lambda at: math.nan if at % 100 else 1
+    ),
+    **{
+        f"has a noisy loss {n}": steps(lambda at: at / 2, loss=lambda at, n=n: Random(n + at).lognormvariate(0, 1))
+        for n in range(0, 80_000, 4000)
+    },
     "reports nothing": lambda at: [],
     **{f"is jittery {seed}": jittery(seed) for seed in range(20)},
 }
@@ -79,9 +88,10 @@ def test_a_healthy_job_is_in_no_trouble(job):
         ("too-slow", 400, steps(lambda at: at / 6), {}),
         ("too-slow", 200, lambda at: [{"step": at}], {"monitor": "{total: 1e6}"}),
         ("stall", 1420, steps(lambda at: min(at, 500)), {}),
+        ("stall", 2720, steps(lambda at: 0), {}),
         ("not-a-number", 630, steps(lambda at: at / 2, loss=lambda at: 1 if at < 600 else math.nan), {}),
         ("not-a-number", 40, steps(lambda at: at / 2, loss=lambda at: math.nan), {}),
-        ("diverging", 300, steps(lambda at: at / 2, residual=lambda at: math.exp(at / 100)), {}),
+        ("diverging", 320, steps(lambda at: at / 2, residual=lambda at: math.exp(at / 100)), {}),
         ("idle-gpu", 1520, lambda at: [], {"gpus": lambda at: [math.nan, 80 if at < 600 else 0]}),
     ],
 )

@@ -45,6 +45,12 @@ def test_two_rounds_with_nothing_merged_leave_it_quiet_until_it_is_woken():
     assert standing.stage(second) == "waiting" and standing.due_at(second) == 2 * WEEK
 
 
+def test_a_round_that_was_paused_until_its_deadline_is_not_followed():
+    campaign = simulate(SOLO, world({}, outside=[(20_000, events.Paused(reason="ada paused it."))]), **WEEKLY)
+
+    assert campaign.conclusion.state == "done" and standing.stage(campaign) == "quiet"
+
+
 def test_continuing_until_a_win_spends_no_more_than_one_allowance_of_error():
     chain, parent = [], None
     for seed in range(30):

@@ -59,10 +59,15 @@ class Monitoring:
         read = dict(zip(paths, await stored_files.tails(access, paths, TAIL_BYTES), strict=True))
         for attempt, number, named in zip(attempts, numbers, files, strict=True):
             run, now, text = attempt.run, place.record.clock(), {name: read[path] for name, path in named.items()}
-            if not run.running or run.cancelling or run.attempt != number:
+            is_judged = b"\nexit " in text.get("stages", b"")  # its checks and its scorer report nothing
+            if not run.running or run.cancelling or run.attempt != number or is_judged:
                 continue
-            trail = self._trails.setdefault((run.id, number), health.Trail())
+            is_new, trail = (
+                (run.id, number) not in self._trails,
+                self._trails.setdefault((run.id, number), health.Trail()),
+            )
             trail.add(now, [*(matches(regex, text["log"]) if regex else ()), *curves.rows([text["progress"]])])
+            trail.resume(run.observed if is_new else None)
             troubles = health.troubles(place.campaign, run, trail, _table(text.get("gpus", b"")), now)
             if (seen := health.observation(place.campaign, run, trail, now)) and (
                 troubles or self._is_news(run, seen, now)
@@ -76,6 +81,8 @@ class Monitoring:
         monitor, files = self._place.campaign.brief.monitor, {"progress": attempt.out("run") / PROGRESS}
         if monitor.pattern:
             files["log"] = attempt.tree("run") / monitor.file if monitor.file else log_path(attempt.folder, "run")
+        if len(attempt.commands) > 1:
+            files["stages"] = attempt.folder / "outcome"
         return files | ({"gpus": attempt.folder / GPU_USE} if attempt.run.spec.resources.gpus else {})
 
     def _is_news(self, run: Run, seen: RunObserved, now: float) -> bool:

@@ -253,6 +253,7 @@ class Campaign:
     conclusion: events.Concluded | None = None
     ended_at: float | None = None
     ended_seq: int = 0
+    ended_paused: bool = False
     pull: events.PullOpened | None = None
     pull_closed: events.PullClosed | None = None
     published: Published | None = None

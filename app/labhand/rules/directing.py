@@ -48,8 +48,8 @@ def awaits_director(campaign: Campaign, trouble: Trouble) -> bool:
 
 
 def may_stop(run: Run) -> bool:
-    """No result can be had without the baseline's and the certification's runs."""
-    is_needed = run.purpose in ("baseline", "certify", "check") or (run.purpose == "pilot" and not run.holds)
+    """No result can be had without the baseline's, the certification's and a test's runs."""
+    is_needed = run.purpose in ("baseline", "certify", "check", "test") or (run.purpose == "pilot" and not run.holds)
     return not (is_needed or run.cancelling)
 
 

@@ -42,8 +42,8 @@ def next_step(campaign: Campaign) -> events.Event | None:
         return None
     wanted, last = campaign.drafts_wanted[0], campaign.last_turn.get("drafter")
     has_tried = last and last.draft == wanted.comment and last.ending != "interrupted"
-    if has_tried or not budget.may_spend(campaign, "drafter"):
-        why = "the budget for models is spent"
+    if has_tried or campaign.pause or not budget.may_spend(campaign, "drafter"):
+        why = campaign.pause.reason.rstrip(".") if campaign.pause else "the budget for models is spent"
         if last and has_tried:
             why = "it wrote none" if last.ending == "ended" else f"its turn failed ({last.detail or last.ending})"
         facts = {"brief": wanted.brief, "problems": "", "unaided": why}

@@ -4,6 +4,7 @@ Every rule here errs towards silence, since a healthy campaign must never call t
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -21,10 +22,15 @@ WARM_UP, LONGEST_WARM_UP = 0.05, 600.0  # of the time limit, and in seconds
 SLACK = 1.2  # by which a forecast must pass the time that is left
 QUICKENING = 1.25  # from one stretch to the next; such a run has no pace yet, as while a time step ramps up
 LONG_SILENCE = 5  # times the longest that the run has had
-BLOWN_UP = 10  # times a loss's first value, or the baseline's metric
+FIRST_SILENCE = 3  # times a stall, while nothing says how long a step takes
+LAST_STEP_OF_MANY = 4
+BLOWN_UP = 10  # times a loss's early values, or the baseline's metric
 IDLE_PERCENT = 1
 LONGEST_FORECAST = 1e9  # seconds
 MOST_MOVES, MOST_NAMES = 64, 200
+_WATCHED = re.compile(
+    r"(?i)((train|val|valid|eval|test|total)\w*?[_/ ])?loss|.*residual.*"
+)  # not one of a loss's terms
 
 
 @dataclass
@@ -36,19 +42,22 @@ class Trail:
     longest_gap: float = 0
     blur: float = 0  # the longest time between two looks, by which a move may have been seen late
     looked_at: float | None = None
-    firsts: Row = field(default_factory=dict)  # each name's first finite value
+    early: dict[str, list[float]] = field(default_factory=dict)  # each name's highest, at its first few looks
+    recovered: set[str] = field(default_factory=set)  # that were no number, and then were one again
     latest: dict[str, list[float]] = field(default_factory=dict)
 
     def add(self, now: float, rows: Sequence[Row]) -> None:
         """`rows` are the job's last reports, some of which may have been seen before."""
         self.blur, self.looked_at = max(self.blur, now - (self.looked_at or now)), now
-        self.latest = {}
+        seen: dict[str, list[float]] = {}
         for row in rows:
             for name, value in row.items():
-                if len(self.latest) < MOST_NAMES or name in self.latest:
-                    self.latest[name] = [*self.latest.get(name, [])[1 - REPORTS :], value]
-                if math.isfinite(value) and len(self.firsts) < MOST_NAMES:
-                    self.firsts.setdefault(name, value)
+                if len(seen) < MOST_NAMES or name in seen:
+                    seen.setdefault(name, []).append(value)
+        self.latest = {name: values[-REPORTS:] for name, values in seen.items()}
+        for name, values in seen.items():
+            if len(self.early) < MOST_NAMES or name in self.early:
+                self._learn(name, values)
         self.total = next((one for one in self.latest.get("total", [])[-1:] if 0 < one < math.inf), self.total)
         step = self.latest.get("step", [math.nan])[-1]
         if not math.isfinite(step) or (self.moves and step == self.moves[-1][1]):
@@ -57,6 +66,17 @@ class Trail:
             self.longest_gap = max(self.longest_gap, now - self.moves[-1][0])
         kept = self.moves if self.moves and step > self.moves[-1][1] else []  # or the count has begun again
         self.moves = [*kept[1 - MOST_MOVES :], (now, step)]
+
+    def _learn(self, name: str, values: list[float]) -> None:
+        if (finite := list(filter(math.isfinite, values))) and len(self.early.setdefault(name, [])) < REPORTS:
+            self.early[name].append(max(finite[: 3 * REPORTS]))
+        if any(math.isfinite(later) and not math.isfinite(earlier) for earlier, later in pairwise(values)):
+            self.recovered.add(name)
+
+    def resume(self, last: RunObserved | None) -> None:
+        """After a restart, a job that has not moved has been silent since before it."""
+        if last and [step for _, step in self.moves] == [last.step]:
+            self.moves = [(last.moved_at, last.step)]
 
     def paces(self) -> tuple[float, float] | None:
         """Steps a second, over the earlier and the later half of its moves."""
@@ -117,13 +137,15 @@ def _too_slow(campaign: Campaign, run: Run, trail: Trail, now: float) -> Iterato
 def _silence(campaign: Campaign, trail: Trail, now: float) -> float:
     """As a share of what counts as a stall. A run that has reached its total is only writing its outputs."""
     (moved_at, step), total = trail.moves[-1], _total(campaign, trail)
-    usual = max(campaign.brief.monitor.stall, LONG_SILENCE * trail.longest_gap)
-    return 0 if total and step >= total else (now - moved_at) / usual
+    stall = campaign.brief.monitor.stall
+    usual = max(stall, LONG_SILENCE * trail.longest_gap) if trail.longest_gap else FIRST_SILENCE * stall
+    is_done = total and (step >= total or (total > LAST_STEP_OF_MANY and step >= total - 1))  # counted from 0
+    return 0 if is_done else (now - moved_at) / usual
 
 
 def _stall(campaign: Campaign, run: Run, trail: Trail, now: float) -> Iterator[str]:
     monitor = campaign.brief.monitor
-    if trail.longest_gap and _silence(campaign, trail, now) > 1:
+    if trail.moves and _silence(campaign, trail, now) > 1:
         yield f"it has been at {trail.moves[-1][1]:.6g} for {format_duration(now - trail.moves[-1][0])}"
     is_expected = monitor.pattern and run.spec.command == campaign.brief.run
     if is_expected and not trail.moves and now - run.since > monitor.stall:
@@ -131,27 +153,27 @@ def _stall(campaign: Campaign, run: Run, trail: Trail, now: float) -> Iterator[s
 
 
 def _not_a_number(trail: Trail) -> Iterator[str]:
-    """A value that has never been a number may only be waiting for its first evaluation."""
+    """A value that has never been a number may be waiting for its first evaluation, or for its next."""
     values = {name: last for name, last in trail.latest.items() if name not in ("step", "total")}
     broken = [name for name, last in trail.latest.items() if len(last) == REPORTS and not any(map(math.isfinite, last))]
     for name in broken:
-        if name in trail.firsts or values.keys() <= set(broken):
+        if name not in trail.recovered and (name in trail.early or values.keys() <= set(broken)):
             yield f"its {name[:60]} has been {trail.latest[name][-1]} in its last {REPORTS} reports"
 
 
 def _diverging(campaign: Campaign, trail: Trail) -> Iterator[str]:
     metric, measured = campaign.brief.metric, [run for run in campaign.baseline.screens if run.complete]
     for name, last in trail.latest.items():
-        usual = trail.firsts.get(name, 0)
+        usual = first = max(trail.early.get(name, [0]))
         if metric and name == metric.name:
             if metric.goal == "maximize" or not measured:
                 continue
             usual = max(usual, fmean(comparison.values(measured, name)))
-        elif not any(word in name.lower() for word in ("loss", "residual")) or "scale" in name.lower():
+        elif not _WATCHED.fullmatch(name):
             continue
         is_rising = len(last) == REPORTS and all(low < high < math.inf for low, high in pairwise(last))
         if is_rising and 0 < BLOWN_UP * usual < last[0]:
-            yield f"its {name[:60]} has risen from {trail.firsts[name]:.4g} to {last[-1]:.4g}, and is still rising"
+            yield f"its {name[:60]} has risen from {first:.4g} to {last[-1]:.4g}, and is still rising"
 
 
 def _idle_gpu(campaign: Campaign, gpu_use: Sequence[Sequence[float]]) -> Iterator[str]:

@@ -24,8 +24,8 @@ def stage(campaign: Campaign) -> Stage | None:
         return "working"
     if campaign.unpublished or (campaign.pull and not campaign.pull_closed):
         return "in review"
-    has_failed = campaign.conclusion.state == "failed" and not campaign.standing_woken
-    return "quiet" if has_failed or _dry(campaign) >= QUIET_AFTER else "waiting"
+    needs_person = (campaign.conclusion.state == "failed" or campaign.ended_paused) and not campaign.standing_woken
+    return "quiet" if needs_person or _dry(campaign) >= QUIET_AFTER else "waiting"
 
 
 def may_end(campaign: Campaign) -> bool:

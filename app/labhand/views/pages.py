@@ -67,6 +67,10 @@ def invalid_brief(problems: Sequence[Problem]) -> str:
     return _body("invalid", problems=problems)
 
 
+def filed_and_refused(owner: str) -> str:
+    return _body("notices/refused", owner=owner)
+
+
 def cannot_start(reason: str) -> str:
     return _body("cannot-start", reason=reason)
 
@@ -86,6 +90,8 @@ def filed_brief(brief: str) -> str:
 
 def plan_card(opened: events.Opened, lab: Lab, site: Site, brief_hash: str, reasons: list[str]) -> str:
     facts = {"amount": authority.amount(opened.brief), "brief_hash": brief_hash, "reasons": reasons}
+    if opened.period:  # of which this round may have only a part
+        facts["each"] = authority.amount(opened.brief.model_copy(update={"budget": opened.period.budget}))
     pairs = sizing.pairs(opened.brief.metric, opened.brief.budget.runs) if opened.brief.metric else 0
     admins = Markup(" ".join(f"@{name.removeprefix('@')}" for name in lab.admins))  # the lab file has checked them
     sites = [site, *(lab.clusters[name] for name in opened.pool)]

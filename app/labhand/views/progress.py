@@ -38,7 +38,8 @@ def stop(run: Run) -> str:
 def for_a_person(campaign: Campaign) -> dict[str, Trouble]:
     """For each kind, the first trouble of a running job that no director has dealt with, or will."""
     troubles = [one for run in campaign.open_runs.values() if not run.cancelling for one in run.troubles]
-    left = (one for one in reversed(troubles) if not (one.decision or directing.awaits_director(campaign, one)))
+    unjudged = (one for one in reversed(troubles) if not one.decision)
+    left = (one for one in unjudged if campaign.pause or not directing.awaits_director(campaign, one))
     return {trouble.seen.kind: trouble for trouble in left}
 
 

@@ -27,7 +27,7 @@ class DirectorTools(Toolbox):
             raise Refusal("Nothing was recorded. To stop a run, say in `replan` what should be done in its place.")
         running = [run for run in named.values() if not (run.receipt or run.cancelling)]
         if needed := next((run for run in running if not directing.may_stop(run)), None):
-            raise Refusal(f"Nothing was recorded. No result can be had without {needed.id}, so leave it out of `stop`.")
+            raise Refusal(f"Nothing was recorded. A result rests on {needed.id}, so leave it out of `stop`.")
         verdicts = {"feasible": feasible, "useful": useful}
         stopped = tuple(run.id for run in running)
         self.emit(DirectorDecided(turn=self.turn.id, reasons=reasons, replan=replan, stop=stopped, **verdicts))

@@ -30,9 +30,7 @@ class ImplementerTools(Toolbox):
         self._candidates_before = len(self.campaign.candidates)
 
     def offered(self) -> list[Tool]:
-        may_be_replanned = self.campaign.oversight.open_replans or (
-            directing.is_on(self.campaign) and self.campaign.open_runs
-        )
+        may_be_replanned = self.campaign.oversight.open_replans or directing.is_on(self.campaign)
         answering: list[Tool] = [self.answer_replan] if may_be_replanned else []
         return [*super().offered(), self.propose, self.post_finding, *answering]
 

@@ -44,6 +44,8 @@ class Entrance:
             return await self._floor.find(self._address) or (await self._enter(issue) if issue else None)
         except Refused as refused:
             await self._show("invalid", pages.invalid_brief(refused.problems))
+            if issue and issue.author == self._thread.repository.bot and self._thread.repository.as_app:
+                await self._thread.tell("refused", pages.filed_and_refused(self.asker(issue)))
             await self._listener.before_start()
         except (ForeignRecord, DamagedRecord) as fault:
             mark = pages.started_mark(next(iter(self._floor.sites)), str(self._address))
@@ -135,7 +137,7 @@ class Entrance:
         grant = authority.granting(ask, owner, floor.lab, floor.ledger, time.time())
         approver = authority.approver(ask, floor.ledger) or standing_approver
         if isinstance(grant, Grant):
-            return self._open(opened, ask, grant, None)
+            return self._open(opened, ask, grant, standing_approver)
         if approver or not floor.lab.needs_approval:
             return self._open(opened, ask, None, approver)
         await self._ask(opened, ask, grant)

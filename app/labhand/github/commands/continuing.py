@@ -17,11 +17,10 @@ def continue_(said: Said) -> Response:
         return said.not_running()
     if not campaign.ended:
         return said.reply("continue-too-early")
-    verb, text = re.fullmatch(r"(?is)(?:(start|draft)\b[:,.!]?)?\s*(.*)", said.text.strip()).groups("")  # type: ignore[union-attr]
-    if verb.lower() == "start" and not text:
+    first = re.match(r"(?i)(draft\b|start\W*$)", said.arguments.strip())  # and not "Start from a finer mesh"
+    verb, text = (first[0], said.text.strip()[len(first[0]) :].lstrip(":,")) if first else ("", said.text.strip())
+    if verb.lower().startswith("start"):
         return _start(said, campaign)
-    if verb.lower() == "start":  # as in "Start from a finer mesh"
-        verb, text = "", said.text.strip()
     settings = {}
     while found := _SETTING.match(text):
         settings[found[1].lower().replace("-", "_")], text = found[2], text[found.end() :]

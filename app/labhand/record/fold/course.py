@@ -14,7 +14,9 @@ def _(event: events.GuidanceReceived, campaign: Campaign) -> None:
 @note.register
 def _(event: events.CommentAnswered, campaign: Campaign) -> None:
     campaign.answers.append(event)
-    campaign.drafts_wanted = [one for one in campaign.drafts_wanted if one.comment != event.comment]
+    if any(one.comment == event.comment for one in campaign.drafts_wanted):
+        campaign.drafts_wanted = [one for one in campaign.drafts_wanted if one.comment != event.comment]
+        campaign.pause = None  # by which the lab refused the drafter its turn
 
 
 @note.register
@@ -46,6 +48,7 @@ def _(event: events.CertificationPlanned, campaign: Campaign) -> None:
 
 @note.register
 def _(event: events.Concluded, campaign: Campaign) -> None:
+    campaign.ended_paused = bool(campaign.pause)
     campaign.conclusion, campaign.pause, campaign.trial_wanted, campaign.tuning = event, None, False, None
     for remark in campaign.open_remarks:
         if remark.answer or remark.seq < campaign.remarks_seen_up_to or event.state == "stopped":
