@@ -22,6 +22,7 @@ from labhand.store.record import Record
 from labhand.store.storage import Away, Storage
 from labhand.views import reruns, status
 
+PUSHES = (3, 61)  # so many in so many seconds
 ROUTINE_INTERVAL = 30  # seconds; leaves one of a minute's three pushes for a result
 RETRY = 5
 
@@ -81,7 +82,7 @@ class Branches:
         self.repository, self._mirror = repository, mirror
         self._due: dict[int, Branch] = {}
         self._wake, self._git = asyncio.Event(), asyncio.Lock()
-        self._all, self._routine = Allowance(3, 61), Allowance(1, ROUTINE_INTERVAL)
+        self._all, self._routine = Allowance(*PUSHES), Allowance(1, ROUTINE_INTERVAL)
 
     @property
     def is_resting(self) -> bool:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from labhand.store import files
 
+# Under half of GitHub's limits: 180 writes a minute, and of those that make content 80, and 500 an hour.
+LIMITS = {"writes": (80, 60), "minute": (39, 60), "hour": (249, 3600)}
 KEPT_FOR_PEOPLE = 5  # writes of each allowance that no routine edit may take
 
 
@@ -32,8 +34,7 @@ class Pace:
     """What one installation or person may still send. With a file, the next coordinator goes on from that count."""
 
     def __init__(self, path: Path | None = None) -> None:
-        # Under half of GitHub's limits: 180 writes a minute, and of those that make content 80, and 500 an hour.
-        self._allowances = {"writes": Allowance(80, 60), "minute": Allowance(39, 60), "hour": Allowance(249, 3600)}
+        self._allowances = {name: Allowance(*limit) for name, limit in LIMITS.items()}
         self._path, self._held_until = path, 0.0
         if path:
             self._load(path)
