@@ -69,7 +69,8 @@ class Soak:
         lab.process.join(rng.uniform(0, LONGEST_LIFE))
         if not lab.process.is_alive():
             self.exits.append(lab.process.exitcode)
-            return time.sleep(1)
+            time.sleep(1)
+            return
         lab.kill()
         self.done["kill -9"] += 1
         if number % WIPE_EVERY == 0:

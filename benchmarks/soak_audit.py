@@ -5,6 +5,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+from labhand.record.layout import receipt_page
 from labhand.store import record
 from tests import toy
 
@@ -97,6 +98,8 @@ class Audit:
         code = repository.git("rev-parse", "--absolute-git-dir")
         done = subprocess.run([toy.LABHAND, "verify", clone, "--code", code], capture_output=True, text=True)
         self._breach("records that fail `verify`", [done.stdout + done.stderr] * bool(done.returncode))
+        pages = ["report.html", "README.md", *map(receipt_page, campaign.runs)]
+        self._breach("pages missing", [(issue.number, page) for page in pages if not (clone / page).exists()])
         self._breach("records that GitHub lacks", [issue.number] * (record.load(clone).seq != campaign.seq))
 
 

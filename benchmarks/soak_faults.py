@@ -52,7 +52,7 @@ def disk_full(name, lab):
 
         fill()
         yield fill
-    os.unlink(filler.name)
+    (lab.disks[name] / "filler").unlink()
 
 
 WRITES, LIMITED = ("POST", "PATCH", "DELETE"), {"status": 403, "headers": {"Retry-After": "2"}}

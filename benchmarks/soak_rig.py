@@ -21,7 +21,9 @@ from tests.standins.model import ScriptedModel, call
 
 TESTBED = Path(__file__).parents[1] / "tests/slurm-testbed.sh"
 IMPORTED_ONCE = ["labhand.cli", "labhand.coordinator.service.host", "cluster_runner.ssh.library", "optuna"]
-IMPORTED_ONCE += ["matplotlib.figure", "scipy.stats", "pydantic_ai.models.openai", "mcp.server", "githubkit.rest"]
+IMPORTED_ONCE += ["matplotlib.figure", "scipy.stats", "githubkit.rest", "labhand.agents.server"]
+IMPORTED_ONCE += ["labhand.agents.builtin.agent", "labhand.agents.harnesses.running", "anthropic.resources.beta"]
+IMPORTED_ONCE += ["genai_prices.data", "openai.resources.chat", "openai.resources.responses", "matplotlib.pyplot"]
 # Days of faults are packed into minutes, so the waits are shorter and the allowances of writes larger.
 HURRIED = {
     "labhand.store.lease.TERM": 10,

@@ -8,7 +8,8 @@ import socket
 import httpx
 import pytest
 
-from labhand.github.webhooks import MAX_BODY_BYTES, Hint, listen
+from labhand.coordinator.service import endpoints
+from labhand.github.webhooks import MAX_BODY_BYTES, Hint, routes
 from labhand.reading.problems import Fault
 
 SECRET = "a secret"
@@ -28,8 +29,9 @@ class Hook:
 
     @contextlib.asynccontextmanager
     async def listening(self, on_hint=None):
-        task = asyncio.create_task(listen("127.0.0.1", self.port, SECRET, self.spool, on_hint or self.hints.append))
-        await asyncio.sleep(0)  # the port is bound in its first step
+        webhooks = routes(SECRET, self.spool, on_hint or self.hints.append)
+        task = asyncio.create_task(endpoints.serve(endpoints.bind("127.0.0.1", self.port), dict, webhooks))
+        await asyncio.sleep(0)
         try:
             async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{self.port}", trust_env=False) as self.http:
                 yield
@@ -58,7 +60,6 @@ def hook(tmp_path):
 async def test_deliveries_become_hints(hook, capfd):
     handler = signal.getsignal(signal.SIGTERM)
     async with hook.listening():
-        assert (await hook.http.get("/healthz")).status_code == 200
         assert signal.getsignal(signal.SIGTERM) == handler
         for payload in (COMMENT, {"repository": {"id": 7}, "pull_request": {"number": 4}}, {"repository": None}):
             assert await hook.deliver(payload) == 202
@@ -113,6 +114,6 @@ async def test_a_hint_that_was_not_taken_is_handed_over_at_the_next_start(hook):
 async def test_a_port_in_use_or_an_empty_secret_is_a_fault(hook):
     async with hook.listening():
         with pytest.raises(Fault, match=f"{hook.port}.*in use"):
-            await listen("127.0.0.1", hook.port, SECRET, hook.spool, print)
+            endpoints.bind("127.0.0.1", hook.port)
     with pytest.raises(Fault, match="need a secret"):
-        await listen("127.0.0.1", hook.port, "", hook.spool, print)
+        routes("", hook.spool, print)

@@ -125,7 +125,7 @@ def test_a_control_master_that_lapses_is_asked_for_once(lab, far):
     assert ran(far.root) == [0, 1]
     asked = [body for body in issue.bot_comments if "cannot use" in body or "**Paused.**" in body]
     assert len(asked) == 1
-    assert all("effect failed" in line for line in lab.log.read_text().splitlines() if "[error" in line)
+    assert all("effect failed" in line for line in lab.log.read_text().splitlines() if '"level": "error"' in line)
     lab.log.write_text("")  # of that effect's traceback
 
 

@@ -142,3 +142,60 @@ def test_the_wrong_app_is_refused_with_what_to_check(lab):
     lab.with_project().start(LABHAND_APP_ID="999")
 
     assert lab.process.wait(60) == 1 and "Check LABHAND_APP_ID" in lab.log.read_text()
+
+
+@pytest.mark.long
+def test_damaged_journals_are_reported_and_stop_no_other_campaign_even_without_github(lab):
+    damages = {
+        "this is not an event": lambda lines: [lines[0], "\0\0\0\n", *lines[1:]],
+        "event 2 should be here": lambda lines: [lines[0], *lines[2:]],
+        "do not fit together": lambda lines: [
+            line.replace('admitted","run":"r1', 'admitted","run":"r99') for line in lines
+        ],
+    }
+    lab.with_project(toy.files(sleep=2)).start()
+    first, *damaged, last = [lab.open_issue(toy.brief(toy.SEARCH, slots=1)) for _ in range(len(damages) + 2)]
+    lab.until(lambda: all(one.status and one.campaign.spent.runs for one in (first, *damaged, last)))
+    lab.kill()
+    journals = {one: one.folder / "record/events/000000.jsonl" for one in damaged}
+    whole, seqs = journals[damaged[0]].read_text(), {one: one.campaign.seq for one in (first, last)}
+    for journal, damage in zip(journals.values(), damages.values(), strict=True):
+        journal.write_text("".join(damage(journal.read_text().splitlines(keepends=True))))
+    found = [journal.read_text() for journal in journals.values()]
+
+    lab.hub.down = True
+    lab.start().until(lambda: all(one.campaign.seq > seq + 3 for one, seq in seqs.items()))
+    lab.hub.down = False
+    for one, words in zip(damaged, damages, strict=True):
+        one.reaches("failed").says(words)
+    assert [journal.read_text() for journal in journals.values()] == found
+
+    lab.kill()
+    journals[damaged[0]].write_text(whole)
+    lab.start()
+    damaged[0].reaches("running")
+
+
+@pytest.mark.long
+def test_a_record_that_was_wound_back_or_taken_from_another_issue_is_reported(lab):
+    lab.with_project()
+    issue, other = [lab.open_issue(BRIEF) for _ in range(2)]
+    for one in (issue, other):
+        one.comment("/pause")
+    branch, others = (f"refs/heads/labhand/record-{one.number}" for one in (issue, other))
+    lab.start().until(lambda: {branch, others} <= lab.repo.refs().keys())
+    earlier = lab.repo.refs()[branch]
+    issue.command("/status")
+    lab.until(lambda: lab.repo.refs()[branch] != earlier)
+    lab.repo.git("update-ref", branch, earlier)
+
+    issue.command("/status")
+    issue.says("labhand does not believe that commit")
+    assert issue.campaign.foreign_commits == [earlier]
+
+    lab.stop()
+    shutil.rmtree(other.folder)
+    lab.repo.git("update-ref", others, earlier)
+    lab.start()
+    other.reaches("failed").says("is not signed with this lab's key")
+    assert other.campaign is None

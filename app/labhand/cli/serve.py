@@ -1,22 +1,23 @@
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from labhand.cli import common
-from labhand.reading.problems import Problem, Refused
+from labhand.reading.problems import Fault, Problem, Refused
 
 if TYPE_CHECKING:
     from cluster_runner.site import Site
-    from labhand.coordinator.service.host import Webhooks
+    from labhand.coordinator.service.settings import Listening, Settings
     from labhand.lab import Lab
 
 
 @click.command()
 @common.lab_option
 @click.option("-R", "--repo", "repositories", multiple=True, metavar="OWNER/NAME", help="Watch only these.")
-@click.option("--listen", metavar="[HOST:]PORT", help="Take webhooks, signed with LABHAND_WEBHOOK_SECRET.")
+@click.option("--listen", metavar="[HOST:]PORT", help="Answer /healthz, and with LABHAND_WEBHOOK_SECRET, webhooks.")
 @click.option("--shift", metavar="CLUSTER", help="Work as that cluster's Actions shift: leave when idle, hand over.")
 @click.option("--for", "length", default="5h", show_default=True, metavar="TIME", help="A shift's length.")
 @click.option("--state", "state_folder", type=Path, metavar="DIR", help="A cache, which is safe to delete.")
@@ -33,15 +34,12 @@ def serve(
     """Run the campaigns that the lab's members ask for on GitHub, until SIGTERM or Ctrl-C.
 
     It acts as the App named by LABHAND_APP_ID and LABHAND_APP_KEY, or else as you, with your gh login.
+    Unless standard error is a terminal, the log there is one JSON object a line.
     """
-    import asyncio
-
-    from labhand.cli import logs
-    from labhand.coordinator.service import host
+    from labhand.coordinator.service.settings import Settings
     from labhand.github.credentials import Credentials
     from labhand.reading.quantities import parse_duration
 
-    logs.configure(None)
     with common.refusals(as_json):
         lab, credentials = _lab(lab_folder, repositories), Credentials.from_environment()
         if credentials.app_id and not (lab.members or lab.admins):
@@ -56,9 +54,29 @@ def serve(
             raise _refused("--for", str(error)) from None
         sites = _sites(lab, shift)
         state = (state_folder or _usual_state(sites)).resolve()
-        asyncio.run(host.serve(host.Settings(lab, sites, state, credentials, seconds, _webhooks(listen))))
+        settings = Settings(lab, sites, state, credentials, seconds, _listening(listen))
+    failure = _run(settings)
     if as_json:
-        common.print_json({"state": "stopped"})
+        common.print_json({"state": "stopped"} if failure is None else {"state": "failed", "reason": failure})
+    sys.exit(0 if failure is None else common.FAILED)
+
+
+def _run(settings: "Settings") -> str | None:
+    """Returns why it failed, which the log also says."""
+    import asyncio
+
+    import structlog
+
+    from labhand.cli import logs
+    from labhand.coordinator.service import host
+
+    logs.configure(None, as_json=not sys.stderr.isatty())
+    try:
+        asyncio.run(host.serve(settings))
+    except Exception as error:
+        structlog.get_logger().error("failed", error=str(error), exc_info=not isinstance(error, OSError | Fault))
+        return str(error)
+    return None
 
 
 def _lab(folder: Path | None, repositories: tuple[str, ...]) -> "Lab":
@@ -97,17 +115,15 @@ def _usual_state(sites: "list[Site]") -> Path:
     return (near or platformdirs.user_state_path("labhand") / f"serve-{root_name(sites[0])}") / "cache"
 
 
-def _webhooks(listen: str | None) -> "Webhooks | None":
-    from labhand.coordinator.service.host import Webhooks
+def _listening(listen: str | None) -> "Listening | None":
+    from labhand.coordinator.service.settings import Listening
 
     if not listen:
         return None
     address, _, port = listen.rpartition(":")
     if not port.isdecimal() or not 0 < int(port) < 65536:
         raise _refused("--listen", f'"{listen}" has no port. Write 8080, or 0.0.0.0:8080.')
-    if not (secret := os.environ.get("LABHAND_WEBHOOK_SECRET")):
-        raise _refused("LABHAND_WEBHOOK_SECRET", "this variable is not set. Set it to the App's webhook secret.")
-    return Webhooks(address.strip("[]") or "127.0.0.1", int(port), secret)
+    return Listening(address.strip("[]") or "127.0.0.1", int(port), os.environ.get("LABHAND_WEBHOOK_SECRET", ""))
 
 
 def _refused(source: str, message: str) -> Refused:

@@ -1,10 +1,9 @@
 """A campaign as GitHub shows it: its label and status comment, which are fresh, and its record, which is exact."""
 
-import json
 import re
 from dataclasses import dataclass
 
-from labhand.client import record, voice
+from labhand.client import presence, voice
 from labhand.client.address import Address, refusal
 from labhand.client.hub import PAGE, Hub, Json
 from labhand.record.layout import result_branch
@@ -24,6 +23,7 @@ class Look:
     state: str
     is_open: bool
     status: str  # the status comment, as plain text
+    coordinator_gone: str = ""  # the sign of that, and what to do. It also heads `status`.
 
 
 def look(hub: Hub, address: Address) -> Look:
@@ -32,9 +32,11 @@ def look(hub: Hub, address: Address) -> Look:
         raise refusal(address, "there is no such issue, or you cannot see it. Check the name, and `gh auth status`.")
     if "pull_request" in issue or not _is_campaign(issue):
         raise refusal(address, f"this is not a campaign's issue. `labhand status -R {address.repository}` lists them.")
-    ours = voice.marked(hub, address.repository, comments(hub, address), "status -->")
-    status = plain(ours[0]["body"]) if ours else ""
-    return Look(address, printable(issue["title"]), issue["html_url"], state(issue), issue["state"] == "open", status)
+    thread, now, is_open = comments(hub, address), state(issue), issue["state"] == "open"
+    posted = next((one["body"] for one in voice.marked(hub, address.repository, thread, "status -->")), "")
+    gone = printable(presence.gone(hub, address, now, posted, thread)) if posted and now not in OVER else ""
+    status = f"{gone}\n\n{plain(posted)}".strip()
+    return Look(address, printable(issue["title"]), issue["html_url"], now, is_open, status, gone)
 
 
 def comments(hub: Hub, address: Address) -> list[Json]:
@@ -48,7 +50,7 @@ def state(issue: Json) -> str:
 
 def summary(hub: Hub, seen: Look) -> dict[str, Json]:
     """What `status --json` prints of a local campaign, once there is a record, and where to find the rest."""
-    recorded = _recorded(hub, seen.address)
+    recorded = presence.recorded(hub, seen.address)
     ended = seen.state in (*OVER, "in-review")
     return {
         **recorded,
@@ -57,6 +59,7 @@ def summary(hub: Hub, seen: Look) -> dict[str, Json]:
         "title": seen.title,
         "state": recorded.get("state", SUBMITTED) if seen.state == SUBMITTED else seen.state,
         "status": seen.status,
+        "coordinator_gone": seen.coordinator_gone or None,
         "pull_request": _pull_request(hub, seen.address, str(recorded["id"])) if ended and "id" in recorded else None,
     }
 
@@ -91,13 +94,6 @@ def _is_campaign(issue: Json) -> bool:
     from labhand import brief  # slow to load, and seldom needed
 
     return brief.looks_like_brief(issue["body"] or "")
-
-
-def _recorded(hub: Hub, address: Address) -> dict[str, Json]:
-    try:
-        return {**json.loads(record.read(hub, address, "status.json") or "{}")}
-    except (ValueError, TypeError):  # anyone who can write can push to the branch
-        return {}
 
 
 def _pull_request(hub: Hub, address: Address, campaign: str) -> str | None:

@@ -3,9 +3,12 @@
 import asyncio
 import json
 import shutil
+import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import structlog
 
@@ -20,12 +23,13 @@ from labhand.store.code import Code
 from labhand.store.mirror import Mirror, Position, Remote
 from labhand.store.record import Record
 from labhand.store.storage import Away, Storage
-from labhand.views import reruns, status
+from labhand.views import presence, reruns, status
 
 PUSHES = (3, 61)  # so many in so many seconds
 ROUTINE_INTERVAL = 30  # seconds; leaves one of a minute's three pushes for a result
 RETRY = 5
 
+T = TypeVar("T")
 log = structlog.get_logger()
 
 
@@ -81,7 +85,11 @@ class Branches:
     def __init__(self, repository: Repository, mirror: Mirror) -> None:
         self.repository, self._mirror = repository, mirror
         self._due: dict[int, Branch] = {}
+        self._under_way: dict[int, Branch] = {}
+        self._left_at: float | None = None
+        self.is_failing = False
         self._wake, self._git = asyncio.Event(), asyncio.Lock()
+        self._pushing = threading.Lock()  # a push outlasts the task that was cancelled over it
         self._all, self._routine = Allowance(*PUSHES), Allowance(1, ROUTINE_INTERVAL)
 
     @property
@@ -92,10 +100,12 @@ class Branches:
         branch.wanted = branch.record.campaign.seq
         if branch.wanted > branch.pushed and branch.issue not in self._due:
             self._due[branch.issue] = branch
+        self._under_way[branch.issue] = branch
+        if branch.record.campaign.ended:
+            del self._under_way[branch.issue]
         self._wake.set()
 
     async def keep_pushing(self) -> None:
-        failed = False
         while True:
             self._wake.clear()
             urgent = any(branch.is_urgent for branch in self._due.values())
@@ -104,15 +114,20 @@ class Branches:
                 await waiting.until(self._wake, wait)
                 continue
             # After a failure they go one by one, so that a branch that GitHub refuses holds up no other.
-            batch = list(self._due.values())[: 1 if failed else None]
+            batch = list(self._due.values())[: 1 if self.is_failing else None]
             try:
-                failed = not await self._push(batch)
+                self.is_failing = not await self._push(batch)
             except Exception:  # which would otherwise end the watch on the whole repository
                 log.exception("push failed", repository=self.repository.name)
-                failed = True
-            await asyncio.sleep(RETRY if failed else 0)
+                self.is_failing = True
+            await asyncio.sleep(RETRY if self.is_failing else 0)
 
-    async def flush(self) -> None:
+    async def leave(self) -> None:
+        """The last push, which also says in each unended campaign's record that its coordinator has left."""
+        self._left_at = time.time()
+        for branch in list(self._under_way.values()):
+            self.offer(branch)
+        self._due |= self._under_way
         if self._due and not self._all.wait():
             await self._push(list(self._due.values()))
 
@@ -149,19 +164,28 @@ class Branches:
                     except Away:  # it is offered again when its cluster is back
                         pushes.remove(push)
                         del self._due[push.branch.issue]
-                await asyncio.to_thread(self._send, remote, pushes)
+                await self._in_turn(self._send, remote, pushes)
         except (Fault, Later, OSError) as error:
             log.warning("push failed", repository=self.repository.name, error=str(error))
-            trouble = f"The record cannot be pushed yet, and is safe on the cluster. {error}"
+            trouble = f"{presence.UNPUSHED} {error}"
         for push in pushes:
             self._settle(push, trouble or push.refusal)
         return not trouble
 
+    async def _in_turn(self, work: Callable[..., T], *arguments: object) -> T:
+        def alone() -> T:
+            with self._pushing:
+                return work(*arguments)
+
+        return await asyncio.to_thread(alone)
+
     async def _take_stock(self, push: _Push) -> None:
         """The commits are listed after the files, so every one that the files name is pushed with them."""
         record = push.branch.record
-        record.write("status.json", json.dumps(status.summary(reruns.without_rerun(record.campaign)), indent=1))
-        push.tree = await asyncio.to_thread(self._mirror.tree_of_record, record.folder, _record_ref(push.branch.issue))
+        summary = status.summary(reruns.without_rerun(record.campaign))
+        summary["coordinator"] = presence.facts(record.campaign, self._left_at)
+        record.write("status.json", json.dumps(summary, indent=1))
+        push.tree = await self._in_turn(self._mirror.tree_of_record, record.folder, _record_ref(push.branch.issue))
         record.sync()
         push.tested = [candidate.commit for candidate in record.campaign.candidates.values()] + record.campaign.commits
         push.unpublished = result.commit if (result := record.campaign.unpublished) else None

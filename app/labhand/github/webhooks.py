@@ -5,7 +5,6 @@ import hashlib
 import hmac
 import json
 import re
-import socket
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -13,11 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import structlog
-import uvicorn
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Request
 from starlette.requests import ClientDisconnect
 
-from labhand.embedded import EmbeddedUvicorn
 from labhand.reading.problems import Fault
 from labhand.store import files
 
@@ -32,32 +29,6 @@ class Hint:
     repository: int | None  # its id
     number: int | None  # of the issue or pull request
     sender: str
-
-
-async def listen(host: str, port: int, secret: str, spool: Path, on_hint: Callable[[Hint], None]) -> None:
-    """Serves until it is cancelled. `on_hint` is called in the caller's event loop."""
-    if not secret:
-        raise Fault("Webhooks need a secret, or anyone could send them. Set the one that the GitHub App has.")
-    with _bind(host, port) as listener:
-        hints = _Spool(spool, on_hint)
-        hints.hand_over_leftovers()
-        app = _app(secret, hints)
-        config = uvicorn.Config(app, lifespan="off", ws="none", log_config=None, access_log=False)
-        config.timeout_graceful_shutdown = 2
-        server = EmbeddedUvicorn(config)
-        serving = asyncio.create_task(server.serve([listener]))
-        try:
-            await asyncio.shield(serving)
-        finally:
-            server.closing.set()
-            await serving
-
-
-def _bind(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        raise Fault(f"Cannot listen for webhooks on {host}:{port}: {error}. Choose another address or port.") from None
 
 
 class _Spool:
@@ -97,14 +68,14 @@ class _Spool:
             path.unlink()
 
 
-def _app(secret: str, hints: _Spool) -> FastAPI:
-    app = FastAPI(openapi_url=None)
+def routes(secret: str, spool: Path, on_hint: Callable[[Hint], None]) -> APIRouter:
+    """`on_hint` is called in the caller's event loop."""
+    if not secret:
+        raise Fault("Webhooks need a secret, or anyone could send them. Set the one that the GitHub App has.")
+    hints, router = _Spool(spool, on_hint), APIRouter()
+    hints.hand_over_leftovers()
 
-    @app.get("/healthz")
-    async def healthz() -> str:
-        return "ok"
-
-    @app.post("/webhook", status_code=202)
+    @router.post("/webhook", status_code=202)
     async def webhook(request: Request) -> str:
         try:
             hint = _hint(json.loads(await _signed_body(request, secret)))
@@ -116,7 +87,7 @@ def _app(secret: str, hints: _Spool) -> FastAPI:
         await hints.take(delivery, hint)
         return "accepted"
 
-    return app
+    return router
 
 
 async def _signed_body(request: Request, secret: str) -> bytes:

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import psutil
+import structlog
 from filelock import FileLock
 from pydantic import BaseModel
 
@@ -15,6 +16,8 @@ from labhand.store import files
 
 TERM = 60.0  # seconds
 SKEW = 10.0  # how far two machines' clocks may differ
+
+log = structlog.get_logger()
 
 
 class LeaseTaken(Fault):
@@ -68,6 +71,10 @@ class Lease:
         self._lock = FileLock(folder / "lease.lock")
         self._mine: Holder | None = None
 
+    @property
+    def is_held(self) -> bool:
+        return self._mine is not None and time.time() < self._mine.until
+
     def acquire(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with self._lock:
@@ -77,13 +84,16 @@ class Lease:
 
     def check(self) -> None:
         """Called before acting. After a lapse, as when a laptop slept, it goes on only if nobody took over."""
-        if not self._mine or time.time() >= self._mine.until:
+        if not self.is_held:
             self._renew()
 
     async def keep(self) -> None:
         while True:
             await asyncio.sleep(TERM / 3)
-            self._renew()
+            try:
+                self._renew()
+            except OSError as error:  # a full disk is sat out: once the lease has lapsed, `check` stops every act
+                log.warning("lease cannot be renewed", folder=str(self._folder), error=str(error))
 
     def release(self) -> None:
         with self._lock:

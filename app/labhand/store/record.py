@@ -13,7 +13,11 @@ from labhand.store.redaction import Redactor
 
 def load(folder: Path) -> Campaign | None:
     entries = journal.read(folder / EVENTS)
-    return fold.fold(entries) if entries else None
+    try:
+        return fold.fold(entries) if entries else None
+    except Exception as error:  # each line is an event, so one was changed: it names a run that never was, say
+        message = f"{folder / EVENTS}: its events do not fit together ({error!r}). Restore the files from a copy."
+        raise journal.DamagedRecord(message) from error
 
 
 class Record:

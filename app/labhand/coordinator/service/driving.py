@@ -1,6 +1,7 @@
 """Keeps a campaign's loop going for as long as its cluster is held."""
 
 import asyncio
+from collections.abc import Callable
 
 import structlog
 
@@ -14,7 +15,7 @@ from labhand.store.lease import LeaseLost
 log = structlog.get_logger()
 
 
-async def drive(place: Workplace, premises: Premises) -> None:
+async def drive(place: Workplace, premises: Premises, on_failure: Callable[[], None]) -> None:
     """Without the lease nothing is done. Taking it up again is the same as a restart."""
     campaign = place.campaign
     home, *others = map(premises.storage, campaign.opened.clusters)
@@ -28,6 +29,7 @@ async def drive(place: Workplace, premises: Premises) -> None:
             return
         except Exception:
             log.exception("campaign's loop failed", campaign=campaign.opened.id)
+            on_failure()
             await asyncio.sleep(loop.RETRY)
         if campaign.is_at_rest:  # unless a review reopened it meanwhile
             return

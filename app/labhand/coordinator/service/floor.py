@@ -59,6 +59,13 @@ class Floor:
         self._drivers: dict[Address, asyncio.Task[None]] = {}
         self._wanting_turns: dict[Address, float] = {}  # in the order that they asked, with when they last did
         self._resuming: list[asyncio.Task[None]] = []
+        self._failed_at: dict[Address, float] = {}  # when each campaign's loop last failed
+
+    @property
+    def trouble(self) -> str:
+        """A loop that fails is started again after a wait, and one that is still broken fails again at once."""
+        failing = sum(time.monotonic() < at + 2 * loop.RETRY for at in self._failed_at.values())
+        return f"failing for {failing} of {len(self.campaigns)} campaigns" if failing else ""
 
     @property
     def books(self) -> LedgerFile:
@@ -110,11 +117,13 @@ class Floor:
         place.secure = storage.secure_patiently
         place.observers += [self._freed, lambda _: storage.follow(str(address))]
         self.campaigns[address] = place
+        log.info("campaign taken up", campaign=record.campaign.opened.id, issue=str(address), seq=record.campaign.seq)
         return place
 
     def start(self, address: Address) -> None:
         if address not in self._drivers or self._drivers[address].done():
-            self._drivers[address] = asyncio.create_task(drive(self.campaigns[address], self.premises))
+            driving = drive(self.campaigns[address], self.premises, partial(self._note_failure, address))
+            self._drivers[address] = asyncio.create_task(driving)
 
     def account(self, address: Address, *, settled: bool = False) -> None:
         """Brings the campaign's line in the ledger up to date."""
@@ -136,6 +145,7 @@ class Floor:
         address.settled(storage).touch()
         storage.follow(str(address))
         self._drivers.pop(address, None)
+        log.info("campaign settled", issue=str(address))
 
     def unended(self) -> list[Campaign]:
         return [place.campaign for place in self.campaigns.values() if not place.campaign.is_at_rest]
@@ -149,6 +159,9 @@ class Floor:
         await self._agents.close()
         for place in self.campaigns.values():
             place.record.sync()
+
+    def _note_failure(self, address: Address) -> None:
+        self._failed_at[address] = time.monotonic()
 
     def _admit(self, address: Address, step: events.Event) -> events.Event | None:
         """What no campaign can decide alone: nevers, shared slots, and turns."""

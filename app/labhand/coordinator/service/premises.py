@@ -38,6 +38,11 @@ class Premises:
     def present(self) -> list[Storage]:
         return [storage for storage in self.storages if not storage.absence]
 
+    @property
+    def trouble(self) -> str:
+        unheld = sum(bool(storage.absence) or not storage.lease.is_held for storage in self.storages)
+        return f"not held on {unheld} of {len(self.storages)} roots" if unheld else ""
+
     def code(self, cluster: str, repository: int) -> Code:
         return Code(self.storage(cluster).folder / code_path(repository)).create()
 
