@@ -137,7 +137,7 @@ class Intake:
         """A pyproject.toml that only configures tools describes no environment."""
         if self.brief.env:
             return self.brief.env.kind
-        if self._containers():
+        if self.named.containers(self.sites):
             return "image"
         if "pyproject.toml" not in self.project.files:
             return "machine"
@@ -195,25 +195,12 @@ class Intake:
                 except config_file.BadConfig as error:
                     yield f"search.space.{name}", f"{search.file} cannot take this: {error}."
 
-    def _containers(self) -> list[str]:
-        ways = {name: [tool.install_on(site.name) for site in self.sites] for name, tool in self.named.tools().items()}
-        return [name for name in ways if any(way and way.image for way in ways[name])]
-
     def _toolshed(self) -> Objections:
-        named, env = self.named, self.brief.env
-        yield from named.objections
-        for key, path in self.brief.inputs:
-            if named.covers(path) and self._has(name := split(path)[0]):
-                way_out = f"Write ./{path} for the project's, or rename that."
-                yield key, f'both the toolshed and the project have "{name}". {way_out}'
-        tools, containers = list(named.tools()), self._containers()
-        takes_sites_image = not env and self._environment() == "machine" and any(site.image for site in self.sites)
-        if containers and (env or tools[1:]):
-            message = f"{containers[0]} is a container, in which jobs run. Remove env and any other tool."
-            yield named.keys[containers[0]], message
-        elif tools and (takes_sites_image or (env and env.kind == "image")):
-            message = f"{tools[0]} is built for the machine, and jobs would run in an image. Choose another env."
-            yield named.keys[tools[0]], message
+        environment = self._environment()
+        takes_sites_image = not self.brief.env and environment == "machine" and any(site.image for site in self.sites)
+        yield from self.named.objections
+        yield from self.named.clashes(self.brief, self._has)
+        yield from self.named.misfits(self.brief, self.sites, takes_sites_image or environment == "image")
 
     def _has(self, name: str) -> bool:
         """At the project's top. A folder's files leave out what `data` names."""

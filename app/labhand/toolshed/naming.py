@@ -1,10 +1,11 @@
 """The entries that a brief names, under `tools`, `instruments`, `data` and `held_out`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import cast
 
+from cluster_runner.site import Site
 from labhand.brief import Brief
 from labhand.reading.problems import Refused
 from labhand.record.toolshed import split
@@ -25,8 +26,29 @@ class Named:
         name = split(path)[0]
         return name in self.faulty or (name in self.entries and isinstance(self.entries[name].manifest, DataSet))
 
+    @property
     def tools(self) -> dict[str, Tool]:
         return {name: one.manifest for name, one in self.entries.items() if isinstance(one.manifest, Tool)}
+
+    def containers(self, sites: Sequence[Site]) -> list[str]:
+        ways = {name: [tool.install_on(site.name) for site in sites] for name, tool in self.tools.items()}
+        return [name for name in ways if any(way and way.image for way in ways[name])]
+
+    def clashes(self, brief: Brief, project_has: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+        for key, path in brief.inputs:
+            if self.covers(path) and project_has(name := split(path)[0]):
+                way_out = f"Write ./{path} for the project's, or rename that."
+                yield key, f'both the toolshed and the project have "{name}". {way_out}'
+
+    def misfits(self, brief: Brief, sites: Sequence[Site], in_an_image: bool) -> Iterator[tuple[str, str]]:
+        """Containers do not nest, and what was built for a machine may not work inside one."""
+        if container := next(iter(self.containers(sites)), None):
+            if brief.env or len(self.tools) > 1:
+                way_out = "Remove env and any other tool."
+                yield self.keys[container], f"{container} is a container, in which jobs run. {way_out}"
+        elif in_an_image and (name := next(iter(self.tools), None)):
+            way_out = "Choose another env."
+            yield self.keys[name], f"{name} is built for the machine, and jobs would run in an image. {way_out}"
 
 
 def named(brief: Brief, catalog: Catalog) -> Named:

@@ -44,7 +44,7 @@ async def run(host: Host, entry: Stocked, installation: Installation, command: s
         status=$({{ {{ printf %s {quote(lines)} | timeout -k 5 {seconds:g} /bin/sh 2>&1 3>&-; echo $? >&3; }} |
             tail -c 65536 >&2; }} 3>&1)
         (cd {quote(str(out))} && find . -type f -print0 | tar -cf - --null -T - | head -c {MOST_BYTES})
-        {deletion(quote(str(scratch)))}; exit $status"""
+        {deletion(quote(str(scratch)))}; exit ${{status:-1}}"""
     answer = await host.run(script, entry.pack())
     if answer.status:
         ending = (
