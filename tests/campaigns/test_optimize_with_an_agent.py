@@ -123,7 +123,7 @@ def test_an_agent_and_its_jobs_see_no_key_no_record_and_not_the_project(bench):
 
     bench.run(script, BRIEF)
 
-    seen.append((bench.state / "record/runs/000/r4/log.txt").read_text())
+    seen.append((bench.state / "record/runs/000/r3/log.txt").read_text())
     assert [(text.count("No such file"), "TEST_MODEL_KEY" in text) for text in seen] == [(3, False)] * 2
     assert not [file for file in bench.state.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
 
@@ -139,7 +139,7 @@ def test_what_a_candidate_cached_does_not_reach_its_certification(bench):
             yield call("write_file", path="train.py", content=cache)
         yield from tries(3)(turn)
 
-    bench.run(script, BRIEF)
+    bench.run(script, toy.brief(toy.OPTIMIZE, budget="{runs: 32}"))  # enough for a repeat
 
     def cached(runs):
         logs = [

@@ -90,7 +90,7 @@ json.dump({"loss": -max(gains.values(), default=0)}, open("results.json", "w"))
 
 
 def test_a_run_whose_curve_trails_is_stopped(bench):
-    brief = toy.brief(toy.OPTIMIZE, budget="{runs: 1000, cpu_hours: 0.2}", resources="{time: 2m}")
+    brief = toy.brief(toy.OPTIMIZE, budget="{runs: 10000, cpu_hours: 1.2}", resources="{time: 2m}")
 
     status = bench.run(trying(("bad", -5)), brief, {"train.py": TRAIN, "pause": "2"})
 
