@@ -59,3 +59,16 @@ def test_a_pattern_does_not_fall_back_on_an_earlier_value(log):
 @given(st.floats(allow_nan=False, allow_infinity=False))
 def test_a_number_arrives_exactly(value):
     assert results.metrics(PLAIN, b'{"loss": %r}' % value, "", 1.0)["loss"] == value
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_pattern_finds_lines_however_they_end(newline):
+    anchored = asked(metric=r"{name: loss, goal: minimize, pattern: '^loss=([\d.]+)$'}")
+    assert results.metrics(anchored, None, f"loss=2{newline}loss=1.5{newline}", 1.0)["loss"] == 1.5
+
+
+@pytest.mark.parametrize("number", ["1.5e-05", "1.5E3", "1.5D+02"])
+def test_a_pattern_that_cuts_off_an_exponent_gives_no_result(number):
+    digits = asked(metric=r"{name: loss, goal: minimize, pattern: 'loss=([\d.]+)'}")
+    with pytest.raises(results.Incomplete, match="leaves out the exponent"):
+        results.metrics(digits, None, f"loss={number}\n", 1.0)

@@ -1,12 +1,12 @@
 """The numbers in a run's progress.jsonl, in a few lines each. A job wrote the file, so it may hold anything."""
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from labhand.agents.excerpts import Span
+from labhand.reading import json_text
 
 PIECES, PIECE_BYTES = 64, 64 << 10  # of a larger file, this many are read, spread evenly from its start to its end
 POINTS = 20
@@ -69,14 +69,14 @@ def table(name: str, curve: Curve) -> str:
 
 def _whole_lines(pieces: Sequence[bytes]) -> Iterator[bytes]:
     for number, piece in enumerate(pieces):
-        lines = piece.split(b"\n")[number > 0 : None if number == len(pieces) - 1 else -1]
+        lines = piece.replace(b"\r", b"\n").split(b"\n")[number > 0 : None if number == len(pieces) - 1 else -1]
         yield from filter(bytes.strip, lines)
 
 
 def _numbers(line: bytes) -> Row | None:
     try:
-        row = json.loads(line, parse_int=float)
-    except (ValueError, RecursionError):
+        row = json_text.load_numbers(line)
+    except ValueError:
         return None
     return {key: value for key, value in row.items() if isinstance(value, float)} if isinstance(row, dict) else None
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
+from labhand.reading import patterns
 from labhand.reading.fields import Name, Number, Seconds, Section
 from labhand.reading.wording import listed, quoted
 
@@ -31,11 +32,7 @@ class Monitor(Section):
     @field_validator("pattern")
     @classmethod
     def _finds_the_step(cls, pattern: str) -> str:
-        try:
-            groups = _compiled(pattern).groupindex
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"this is not a regular expression: {error}.") from None
-        if "step" not in groups:
+        if "step" not in _compiled(pattern).groupindex:
             shipped = listed(_shipped(), "or")
             raise ValueError(rf"write {shipped}, or a pattern with a group named step, as in 'epoch (?P<step>\d+)'.")
         return pattern
@@ -62,7 +59,7 @@ Director = Annotated[Literal["auto", "off"] | Seconds, BeforeValidator(_director
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(_shipped().get(pattern.strip().lower(), {}).get("pattern", pattern))
+    return patterns.compiled(_shipped().get(pattern.strip().lower(), {}).get("pattern", pattern))
 
 
 @functools.cache

@@ -5,6 +5,7 @@ import math
 import re
 
 from labhand.brief.model import WALL_SECONDS, Brief
+from labhand.reading import json_text, patterns
 
 MOST_METRICS = 100
 
@@ -35,8 +36,8 @@ def metrics(brief: Brief, results: bytes | None, log: str, seconds: float) -> di
 
 def _parse(results: bytes, needed: list[str]) -> dict[str, object]:
     try:
-        found = json.loads(results, parse_int=float, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
+        found = json_text.load_numbers(results)
+    except ValueError as error:
         if not needed:  # then a file of that name may hold anything
             return {}
         raise Incomplete(f"results.json cannot be read: {error}") from None
@@ -47,20 +48,19 @@ def _parse(results: bytes, needed: list[str]) -> dict[str, object]:
     return {}
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    found: dict[str, object] = {}
-    for name, value in pairs:
-        if name in found:
-            raise ValueError(f"{json.dumps(name[:60])} is in it twice")
-        found[name] = value
-    return found
-
-
 def _last_match(pattern: str, log: str) -> float | str:
-    matches: list[str] = re.findall(pattern, log, re.MULTILINE)
-    if not matches:
-        raise Incomplete("nothing in its log matches metric.pattern")
     try:
-        return float(matches[-1])
+        found = patterns.last_group(pattern, log)
+    except TimeoutError:
+        way_out = r"Simplify it: start it with fixed text, and repeat nothing within a repeat, as in 'loss=(\S+)'"
+        raise Incomplete(f"metric.pattern took over {patterns.LOG_SECONDS:g} s on its log. {way_out}") from None
+    if not found:
+        raise Incomplete("nothing in its log matches metric.pattern")
+    number, following = found
+    if exponent := re.match(r"[eEdD][-+]\d+|[eE]\d+", following):
+        whole = json.dumps(number[:40] + exponent[0])
+        raise Incomplete(rf"metric.pattern leaves out the exponent of {whole}. Write its group as ([-+.\deE]+)")
+    try:
+        return float(number)
     except ValueError:
-        return matches[-1]
+        return number
