@@ -1,6 +1,9 @@
 """Async functions as tools: their schemas, and calls checked against them."""
 
 import inspect
+import json
+import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,19 +13,24 @@ from pydantic import ValidationError
 
 from labhand.agents.turn import Picture, Refusal, Tool
 
+MOST_CALLS, WINDOW = 600, 60.0  # in any so many seconds. A model makes a few; a loop in its shell makes thousands.
+MOST_CHARACTERS = 20_000_000  # in all of a turn's calls, which its transcript keeps in memory
+
 
 class MalformedCall(Exception):
-    """The call fits no tool. The text tells the model how to put it right."""
+    """The call fits no tool, or is past a limit. The text tells the model how to put it right."""
 
 
 class Toolbox:
-    def __init__(self, tools: Sequence[Tool]) -> None:
+    def __init__(self, tools: Sequence[Tool], clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock, self._called_at, self._characters = clock, deque[float](maxlen=MOST_CALLS), 0
         self._tools = {tool.__name__: tool for tool in tools}
         self._signatures = {name: func_metadata(tool, structured_output=False) for name, tool in self._tools.items()}
         self.listing = {name: self._describe(name) for name in self._tools}
 
     async def call(self, name: str, arguments: dict[str, Any], note: Callable[..., None]) -> str | Picture:
         """What the tool returned, or why it refused. `note` writes the transcript."""
+        self._admit(name, arguments)
         note("called", tool=name, arguments=arguments)
         try:
             value = await self._call(name, arguments)
@@ -31,6 +39,17 @@ class Toolbox:
             raise
         note("returned", tool=name, text=value if isinstance(value, str) else value.caption)
         return value
+
+    def _admit(self, name: str, arguments: dict[str, Any]) -> None:
+        """What is refused here is left out of the transcript, which would otherwise grow without end."""
+        now = self._clock()
+        if len(self._called_at) == MOST_CALLS and (wait := self._called_at[0] + WINDOW - now) > 0:
+            raise MalformedCall(f"It was not run: the limit is {MOST_CALLS} calls a minute. Wait {wait // 1 + 1:g} s.")
+        self._called_at.append(now)
+        if (characters := self._characters + len(name) + len(json.dumps(arguments))) > MOST_CHARACTERS:
+            limit = f"a turn's calls hold at most {MOST_CHARACTERS:,} characters in all"
+            raise MalformedCall(f"It was not run: {limit}. Make a shorter call, or end your turn.")
+        self._characters = characters
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> str | Picture:
         if name not in self._tools:
