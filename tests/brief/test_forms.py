@@ -43,6 +43,12 @@ def test_a_form_gives_the_same_brief_as_a_file(newline):
     assert reading.brief == brief_with(lab, metric=metric, budget="{runs: 50, gpu_hours: 4, deadline: 1d}")
 
 
+def test_a_form_that_was_edited_by_hand_gives_the_same_brief():
+    body = optimize(prose="Why it matters.", runs="50").replace("### Budget in runs", "###  budget in Runs")
+
+    assert parse_issue(f"\ufeff\n# Lower the loss\n\n{body}").brief == parse_issue(optimize(runs="50")).brief
+
+
 def test_a_task_form_gives_the_same_brief_as_a_file():
     body = rendered("task", prose=PROSE, checks="`pytest -k a,b`", usd="$5")
 

@@ -63,6 +63,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n
         ("members: [@org/team]", 1, "in quotes"),
         ("a: !!python/name:os.getcwd", 1, "tag"),
         ("a: 1\nb: \x07", 2, "control character"),
+        ("```yaml\na: 1\n```", 1, "Markdown code fence"),
         ("- a\n- b", 1, "found a list"),
         ("a: 1\n---\nb: 2", 2, "second YAML document"),
         ("[a]: 1", 1, "a key must be a name"),

@@ -36,6 +36,10 @@ def test_only_the_values_own_characters_change(start, newline):
     assert edited.decode() == (start + expected).replace("\n", newline)
 
 
+def test_an_anchor_stays_after_a_tag_too():
+    assert edit(b"a: !!float &a 1\nb: *a", {"a": 0.5}, is_json=False) == b"a: !!float &a 0.5\nb: *a"
+
+
 @settings(deadline=None)
 @given(values | st.sampled_from(["no", "On", "010", "1e3", "a: b", "~", "null", "", "1:30", "a,b", "\x85\x7f"]))
 def test_a_yaml_value_keeps_its_type(value):
@@ -69,6 +73,8 @@ def test_json_keeps_its_order_types_and_layout(config, value, indent, escaped, d
         (CONFIG.encode(), ["model.layers"], "not a single value"),
         (CONFIG.encode(), ["optimizer.lr", "warmup.lr"], "aliases of one value"),
         (b"a:\n", ["a"], "not a single value"),
+        (b"a: {b: 1}\nc: 2\na: {b: 3}", ["a.b"], "a is there again on line 3"),
+        (b'a: "\\U99999999"', ["a"], "impossible escape"),
         (b"", ["a"], "no keys"),
         (b"a: 1\nb: c: 2", ["a"], "line 2 cannot be read"),
         (b"a: \0", ["a"], "cannot be read"),

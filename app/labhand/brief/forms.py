@@ -37,6 +37,7 @@ _FORMS = {
     },
 }
 _EMPTY = "_No response_"
+_TITLE = re.compile(r"##? ")
 _FENCE = re.compile(r"(`{3,}|~{3,})\w*\s*")
 
 
@@ -54,10 +55,10 @@ class Form:
 
 def find_form(body: str) -> Form | None:
     lines = re.split(r"\r\n|\r|\n", body.removeprefix("\ufeff"))
-    first = next((index for index, line in enumerate(lines) if line.strip()), 0)
+    first = next((index for index, line in enumerate(lines) if line.strip() and not _TITLE.match(line)), 0)
     for kind, fields in _FORMS.items():
         opening, *labels = fields
-        if lines[first].rstrip() != f"### {opening}":
+        if not _is_label(lines[first], opening):
             continue
         # From the end, since the prose comes first and may hold any heading, or a fence that never closes.
         answers, end = {}, len(lines)
@@ -66,13 +67,18 @@ def find_form(body: str) -> Form | None:
                 answers[fields[label]] = _answer(lines, start + 1, end, unfence=True)
                 end = start
         if answers:
-            return Form(kind, answers | {PROSE: _answer(lines, first + 1, end, unfence=False)})
+            prose, title = _answer(lines, first + 1, end, unfence=False), "\n".join(lines[:first]).strip()
+            return Form(kind, answers | {PROSE: Answer(f"{title}\n\n{prose.text}", first) if title else prose})
     return None
+
+
+def _is_label(line: str, label: str) -> bool:
+    return line.startswith("###") and line.lower().split() == ["###", *label.lower().split()]
 
 
 def _heading(lines: list[str], label: str) -> int | None:
     """The last heading with this label, but not a YAML comment in the fence that ends the body, if there is another."""
-    found = [index for index, line in enumerate(lines) if line.rstrip() == f"### {label}"]
+    found = [index for index, line in enumerate(lines) if _is_label(line, label)]
     fences = [index for index, line in enumerate(lines) if _FENCE.fullmatch(line)]
     if len(fences) > 1 and not "".join(lines[fences[-1] + 1 :]).strip():
         found = [index for index in found if index < fences[-2]] or found

@@ -54,6 +54,8 @@ def _explain_syntax(error: MarkedYAMLError, text: str) -> tuple[int, str]:
     line = (error.context_mark if began_earlier else error.problem_mark).line
     if text[error.problem_mark.index :].startswith("\t"):
         return error.problem_mark.line, "this line has a tab. YAML takes only spaces."
+    if text[error.problem_mark.index :].startswith("```"):
+        return error.problem_mark.line, "this line is a Markdown code fence. Remove it."
     if "escape" in error.problem:
         way_out = "Put text that has a backslash in 'single quotes'."
     elif "quoted" in context:

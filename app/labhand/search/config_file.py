@@ -10,9 +10,11 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from labhand.record.values import Parameter
 
+MOST_BYTES = 256_000  # every trial reads it again
+
 _BOM = "\ufeff"
 _NOT_YAML = re.compile("[\t\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_ANCHOR = re.compile(r"&\S+\s+")
+_ANCHOR = re.compile(r"(?:!\S*\s+)?&\S+\s+")  # which aliases still need
 _YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
@@ -21,17 +23,23 @@ class BadConfig(Exception):
 
 
 def edit(content: bytes, values: Mapping[str, Parameter], *, is_json: bool) -> bytes:
+    if len(content) > MOST_BYTES:
+        raise BadConfig(f"it is larger than the limit of {MOST_BYTES:,} bytes. Move what is searched to a smaller file")
     try:
         text = content.decode()
         mark, text = (_BOM, text[1:]) if text.startswith(_BOM) else ("", text)
         # JSON is YAML, apart from a few characters, and a space in their place moves nothing.
-        root = YAML(typ="base").compose(_NOT_YAML.sub(" ", text) if is_json else text)
+        root = YAML(typ="base", pure=True).compose(_NOT_YAML.sub(" ", text) if is_json else text)
     except UnicodeDecodeError:
         raise BadConfig("it is not UTF-8 text. Save it as UTF-8") from None
     except MarkedYAMLError as error:
         raise BadConfig(f"its line {error.problem_mark.line + 1} cannot be read: {error.problem}") from None
     except YAMLError as error:
         raise BadConfig(f"it cannot be read: {str(error).splitlines()[0]}") from None
+    except RecursionError:
+        raise BadConfig("it is nested too deeply") from None
+    except (ValueError, OverflowError, AssertionError):  # how ruamel meets a bad \U escape or %YAML version
+        raise BadConfig("it has an impossible escape or version") from None
     nodes = {name: _find(root, name) for name in values}
     if len({id(node) for node in nodes.values()}) < len(nodes):
         raise BadConfig("two of the names are aliases of one value. Search only one of them")
@@ -48,7 +56,11 @@ def _find(node: Node | None, name: str, above: str = "") -> ScalarNode:
     """A dotted name reaches nested keys and list items; a key that itself holds dots wins."""
     children: dict[str, Node] = {}
     if isinstance(node, MappingNode):
-        children = {key.value: value for key, value in node.value if isinstance(key, ScalarNode)}
+        for key, value in node.value:
+            if isinstance(key, ScalarNode):
+                if key.value in children and f"{name}.".startswith(f"{key.value}."):
+                    raise BadConfig(f"{above}{key.value} is there again on line {key.start_mark.line + 1}. Keep one")
+                children[key.value] = value
     elif isinstance(node, SequenceNode):
         children = {str(index): value for index, value in enumerate(node.value)}
     if name in children:
