@@ -34,6 +34,7 @@ _MILLISECONDS = _units(
 )
 _KILOBYTES = _units({"k kb ki kib": 1, "m mb mi mib": 1024, "g gb gi gib": 1024**2, "t tb ti tib": 1024**3})
 _MULTIPLES = {"": 1} | _units({"k thousand": 10**3, "m million": 10**6, "b billion": 10**9})
+UNITS = frozenset({*_MILLISECONDS, *_MULTIPLES, "usd", "dollar", "dollars"} - {""})  # of times, counts and money
 
 
 def parse_number(text: str) -> float:
