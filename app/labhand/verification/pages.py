@@ -1,7 +1,8 @@
 """Each page is made again from the journal, and compared with the one that is there."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -14,9 +15,12 @@ from labhand.store.redaction import Redactor
 from labhand.verification.outputs import every_run
 from labhand.verification.report import Tally
 from labhand.verification.subject import Subject
-from labhand.views import pages
+from labhand.views import edition, pages
 
 AROUND = 40  # characters that are quoted on each side of a difference
+THREE_DIGITS = 0.005
+OTHER_WORDING = "the wording of pages that another release wrote, whose results were checked"
+_NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?")
 _DIFF = re.compile(r'<pre><span class="\w*">.*?</pre>', re.DOTALL)
 _CHART = re.compile(r"<svg\b.*?</svg>", re.DOTALL)
 
@@ -27,7 +31,11 @@ def check(subject: Subject, campaign: Campaign, entries: Sequence[events.Entry],
     faults: Faults = {}
     for run in every_run(campaign):
         if run.receipt and (file := subject.record / receipt_page(run.id)).is_file():
-            faults[run.id] = _fault(receipt_page(run.id), _read(file), pages.receipt(campaign, run))
+            if edition.is_anothers(found := _read(file)):
+                tally.not_checked[OTHER_WORDING] += 1
+                faults[run.id] = _lacking(receipt_page(run.id), found, run.metrics)
+            else:
+                faults[run.id] = _fault(receipt_page(run.id), found, pages.receipt(campaign, run))
         elif run.receipt:
             tally.not_checked["absent pages"] += 1
     tries = []
@@ -58,6 +66,8 @@ def _moments(campaign: Campaign, entries: Sequence[events.Entry]) -> Iterator[Ca
 
 def _final_pages(subject: Subject, campaign: Campaign, tally: Tally) -> Faults:
     record, state = subject.record, subject.state
+    if (record / REPORT).is_file() and edition.is_anothers(_read(record / REPORT)):
+        return _results_alone(subject, campaign, tally)
     diff = _diff(subject.code, campaign)
     shows_diff = (record / REPORT).is_file() and _DIFF.search(_read(record / REPORT))
     made = pages.final_pages(campaign, ("absent" if shows_diff else "") if diff is None else diff, record)
@@ -86,6 +96,29 @@ def _final_pages(subject: Subject, campaign: Campaign, tally: Tally) -> Faults:
             found, text = _CHART.sub("", found), _CHART.sub("", text)
         faults[name] = _fault(name, found, text)
     return faults
+
+
+def _results_alone(subject: Subject, campaign: Campaign, tally: Tally) -> Faults:
+    """Pages in another release's words must still give the verdict and its figures."""
+    assert campaign.conclusion
+    end, faults = campaign.conclusion, Faults()
+    files = [subject.record / name for name in (REPORT, "README.md")]
+    files += [subject.state.path / name for name in (REPORT, ISSUE, PULL)] if subject.state else []
+    for file in filter(Path.is_file, files):
+        name, found = str(file.relative_to(subject.state.path if subject.state else subject.record)), _read(file)
+        tally.not_checked[OTHER_WORDING] += 1
+        faults[name] = _lacking(name, found, end.interval.model_dump() if end.interval else {})
+        if (verdict := (end.verdict or end.state).replace("-", " ").capitalize()) not in found:
+            faults[name] = name, f'it does not say "{verdict}", as the receipts give'
+    return faults
+
+
+def _lacking(name: str, page: str, numbers: Mapping[str, float]) -> tuple[str, str] | None:
+    shown = [float(one.replace(",", "")) for one in _NUMBER.findall(_CHART.sub("", page))]
+    for what, value in numbers.items():
+        if not any(math.isclose(value, one, rel_tol=THREE_DIGITS) for one in shown):
+            return name, f"it does not give {what} as {value:.5g}, as the receipts do"
+    return None
 
 
 def _diff(code: Code | None, campaign: Campaign) -> str | None:

@@ -41,6 +41,9 @@ def of_run(name: str, campaign: Campaign, run: Run, curves: Mapping[str, Line], 
         "hardware": _hardware(receipt) if receipt else "",
         "resources": size(spec.resources),
         "environment": receipt.environment if receipt else "",
+        "toolshed": ", ".join(f"{one.name} {one.version} ({one.identity[:12]})" for one in receipt.toolshed)
+        if receipt
+        else "",
         "artifacts": ", ".join(f"{one.name} ({one.sha256[:12]})" for one in spec.uses),
     }
     state = status.run_state(run) + (f": {receipt.problem}" if receipt and receipt.problem else "")

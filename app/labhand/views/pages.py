@@ -20,7 +20,7 @@ from labhand.record.layout import receipt_page, run_folder
 from labhand.record.state import Campaign, Run
 from labhand.record.values import Figure
 from labhand.rules import authority, sizing, standing
-from labhand.views import account, claims, progress, status, table, text
+from labhand.views import account, claims, edition, progress, status, table, text
 from labhand.views.render import render
 
 LONGEST_BODY = 60_000  # GitHub takes 65,536 characters
@@ -158,7 +158,7 @@ def pull_request(campaign: Campaign, links: Links) -> str:
 
 
 def receipt(campaign: Campaign, run: Run) -> str:
-    return render("github/receipt.md", campaign=campaign, run=run, status=status)
+    return edition.marked(render("github/receipt.md", campaign=campaign, run=run, status=status))
 
 
 def final_pages(campaign: Campaign, diff: str, record: Path) -> dict[str, str]:
@@ -174,10 +174,10 @@ def final_pages(campaign: Campaign, diff: str, record: Path) -> dict[str, str]:
     facts = {"campaign": campaign, "status": status, "account": account, "progress": progress, "table": runs}
     written = campaign.account
     return {
-        "report.html": render(
-            "report/report.html", figures=figures, diff=diff, pictures=_pictures(campaign, record), **facts
+        "report.html": edition.marked(
+            render("report/report.html", figures=figures, diff=diff, pictures=_pictures(campaign, record), **facts)
         ),
-        "README.md": render("github/record.md", links=Links("."), **facts),
+        "README.md": edition.marked(render("github/record.md", links=Links("."), **facts)),
         **({account.NEXT_BRIEF: f"{written.brief}\n"} if written and written.brief else {}),
         **({table.CSV: runs.as_csv()} if runs else {}),
         **{f"{name}.svg": svg for name, svg in figures.items()},

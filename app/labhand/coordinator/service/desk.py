@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 import structlog
 
 from labhand import waiting
-from labhand.coordinator.service import following
+from labhand.coordinator.service import following, proposing
 from labhand.coordinator.service.entrance import Entrance
 from labhand.coordinator.service.floor import Address, Floor
 from labhand.coordinator.service.islands import Islands
@@ -158,6 +158,7 @@ class Desk:
             await following.file(place, self._thread.repository)
             await self._islands.show(self._publisher.links())
             await self._outbox.show()
+            await proposing.file(place, self._thread, self._publisher.links())
         finally:
             if self._review.reopen():
                 self._floor.start(self._address)
