@@ -149,7 +149,7 @@ TAMPERINGS = [
     ("optimize", changed("certification-planned", "error", 0.025), "errors", "its share is 0.0125"),
     ("investigate", changed("test-registered", "error", 0.05), "errors", "its share is 0.0125"),
     ("optimize", changed("opened", "slots", 1), "budget", "all 1 slots taken"),
-    ("optimize", changed("opened", "brief.budget.runs", 9), "budget", "all 9 runs"),
+    ("optimize", changed("opened", "brief.budget.runs", 8), "budget", "all 8 runs"),
     ("optimize", changed("opened", "brief.budget.cpu_hours", 0.02), "budget", "spent and reserved"),
     ("optimize", changed("run-admitted", "reservation.cpu_hours", 0), "budget", "more than it reserved"),
     ("sweep", changed("run-ended", "receipt.cost.cpu_hours", 1e6, -1), "budget", "had spent 1e+06 CPU-hours"),

@@ -43,10 +43,12 @@ def project_key(project: str) -> str:
 
 
 @contextmanager
-def _logged(view: str) -> Iterator[None]:
+def _logged(view: str, but: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     """A view that fails never stops the loop, or keeps a result back."""
     try:
         yield
+    except but:
+        raise
     except Exception:
         log.exception(f"{view} could not be written")
 
@@ -118,7 +120,7 @@ class Workplace:
         for run in campaign.runs.values():
             if not (self.record.folder / receipt_page(run.id)).exists():  # withdrawn, or cut short by a crash
                 self.write_receipt(run)
-        with _logged("the report"):
+        with _logged("the report", but=(OSError,)):  # after a full disk the caller tries again
             diff = self.code.readable_diff(campaign.baseline.commit, campaign.candidates[campaign.head].commit)
             for name, text in pages.final_pages(campaign, diff, self.record.folder).items():
                 self.record.write(name, text)

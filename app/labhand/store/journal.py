@@ -44,6 +44,7 @@ class Journal:
         folder.mkdir(parents=True, exist_ok=True)
         for segment in sorted(folder.glob("*.jsonl"))[-1:]:
             os.truncate(segment, segment.read_bytes().rfind(b"\n") + 1)
+            self._unsynced |= {segment, folder}  # the last writer may have died before it synced them
 
     def append(self, seq: int, at: float, event: Event) -> Event:
         """Returns the event as it was written, which is without its secrets."""
