@@ -12,7 +12,7 @@ from tests import toy
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}, *a{n}]\n" for n in range(14))
 PAST_A_LIMIT = {
     "long": ("notes: " + "x" * 64_000, "limit of 64,000 characters"),
-    "deep": ("- " * 30_000, "limit of 20 levels"),
+    "deep": ("a:\n" + "- " * 30_000, "limit of 20 levels"),
     "aliases": (LAUGHS, "limited to 5,000 values"),
     "long aliases": (f"a: &a {'x' * 30_000}\nb: [{'*a, ' * 1000}]", "and 64,000 characters"),
     "its own alias": ("a: &a [*a]", "reads as a YAML alias"),
