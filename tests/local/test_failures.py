@@ -13,6 +13,7 @@ case $(cat config.json) in
     *other*) echo '{"accuracy": 1}' >results.json ;;
     *nan*) echo '{"loss": NaN}' >results.json ;;
     *text*) echo '{"loss": "low"}' >results.json ;;
+    *huge*) echo '{"loss": 0}' >results.json; truncate -s 8G results.json ;;
     *good*) echo '{"loss": 1}' >results.json ;;
     *slow*) echo '{"loss": 0}' >results.json; sleep 600 ;;
     *) echo '{"loss": 2}' >results.json ;;
@@ -30,6 +31,7 @@ def test_a_run_without_a_finite_number_of_its_own_is_never_a_result(project):
         "signal": "its command exited with status 137",
         "silent": "it wrote no results.json",
         "other": 'results.json has no "loss". It has accuracy',
+        "huge": "results.json is larger than 1 MB",
         "nan": "loss is NaN",
         "text": 'loss is "low"',
     }

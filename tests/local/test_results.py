@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -38,6 +40,12 @@ def test_numbers_are_kept_and_the_rest_is_left(encoding):
 def test_anything_but_a_finite_number_is_incomplete(content, problem):
     with pytest.raises(results.Incomplete, match=problem):
         results.metrics(PLAIN, content, "", 1.0)
+
+
+def test_of_very_many_numbers_the_metric_and_the_first_are_kept():
+    content = json.dumps({f"n{n}": n for n in range(10_000)} | {"loss": 1}).encode()
+
+    assert results.metrics(PLAIN, content, "", 1.0).keys() == {"loss", "wall_seconds", *(f"n{n}" for n in range(100))}
 
 
 def test_a_guards_metric_is_needed_too():

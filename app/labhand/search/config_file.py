@@ -25,11 +25,13 @@ class BadConfig(Exception):
 def edit(content: bytes, values: Mapping[str, Parameter], *, is_json: bool) -> bytes:
     if len(content) > MOST_BYTES:
         raise BadConfig(f"it is larger than the limit of {MOST_BYTES:,} bytes. Move what is searched to a smaller file")
+    yaml = YAML(typ="base", pure=True)
+    yaml.composer.warn_double_anchors = False
     try:
         text = content.decode()
         mark, text = (_BOM, text[1:]) if text.startswith(_BOM) else ("", text)
         # JSON is YAML, apart from a few characters, and a space in their place moves nothing.
-        root = YAML(typ="base", pure=True).compose(_NOT_YAML.sub(" ", text) if is_json else text)
+        root = yaml.compose(_NOT_YAML.sub(" ", text) if is_json else text)
     except UnicodeDecodeError:
         raise BadConfig("it is not UTF-8 text. Save it as UTF-8") from None
     except MarkedYAMLError as error:
