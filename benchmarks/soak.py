@@ -15,7 +15,6 @@ from benchmarks import soak_faults, soak_rig
 from benchmarks.soak_audit import Audit, accounted
 from tests import toy
 
-LONGEST_LIFE = 8  # seconds
 WIPE_EVERY, TEAR_EVERY, ASK_EVERY = 5, 3, 4  # kills
 PATIENCE = 600  # seconds for the campaigns to end, once the faults have
 AT_REST = {"labhand:in-review", "labhand:done", "labhand:failed", "labhand:stopped"}
@@ -38,7 +37,6 @@ class Soak:
                     self._one_life()
             finally:
                 self._calm.set()
-            self.lab.start()
         for group in groups:
             group.result()
 
@@ -46,11 +44,12 @@ class Soak:
         def is_over():
             self._tend()
             if not self.lab.process.is_alive():
-                self.exits.append(self.lab.process.exitcode)
+                self._note_exit()
                 self.lab.start()
             time.sleep(0.5)
             return not self._open() and self._all_is_shown()
 
+        self.lab.start()
         toy.eventually(is_over, self.options.patience)
         self.lab.process.terminate()
         self.lab.process.join()
@@ -66,9 +65,9 @@ class Soak:
             lab.say(rng.choice(self._open() or lab.issues), "/status")
             self.done["/status"] += 1
         lab.start()
-        lab.process.join(rng.uniform(0, LONGEST_LIFE))
+        lab.process.join(rng.expovariate(1 / self.options.mean_life))
         if not lab.process.is_alive():
-            self.exits.append(lab.process.exitcode)
+            self._note_exit()
             time.sleep(1)
             return
         lab.kill()
@@ -81,12 +80,20 @@ class Soak:
         if number % 10 == 0:
             print(f"{number} kills, {len(lab.issues)} campaigns, {len(lab.marks.heard) // 2} jobs", flush=True)
 
+    def _note_exit(self):
+        """It may refuse to start on a full disk, and has no other reason to leave."""
+        last = self.lab.log.read_text().splitlines()[-1]
+        if "The lease in" in last and "No space left" in last:
+            self.done["starts refused for a full disk"] += 1
+        else:
+            self.exits.append(last)
+
     def _outages(self, group, rng):
         """Each comes once before any comes again, and at least once."""
         longest = self.options.longest_outage
         for turn in itertools.count():
             for name in rng.sample(list(group), len(group)):
-                if self._calm.wait(rng.uniform(0, 4 * longest)) and turn:
+                if self._calm.wait(rng.uniform(0, 3 * longest)) and turn:
                     return
                 since = time.time()
                 soak_faults.suffer(group[name], self.lab, rng.uniform(longest / 10, longest))
@@ -116,8 +123,9 @@ class Soak:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--mean-life", type=float, default=4.5, metavar="SECONDS", help="from a start to its kill")
     parser.add_argument("--kinds", nargs="+", choices=soak_rig.BRIEFS, default=list(soak_rig.BRIEFS))
-    parser.add_argument("--at-once", type=int, default=4, help="campaigns")
+    parser.add_argument("--at-once", type=int, default=5, help="campaigns")
     parser.add_argument("--longest-outage", type=float, default=15, metavar="SECONDS")
     parser.add_argument("--patience", type=float, default=PATIENCE, metavar="SECONDS")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))

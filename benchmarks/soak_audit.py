@@ -35,6 +35,7 @@ class Audit:
             self._check_runs(issue, campaign)
             self._check_github(issue, campaign)
             self._check_record(issue, campaign)
+        self._breach("log lines that are not JSON", [line for line in lab.log.open() if not line.startswith('{"')])
         self._breach("jobs lost", [name for name in self._jobs if name not in self._names])
         self._breach("jobs lost", [folder for _, folder in self._marks if folder not in self._folders])
         self._breach("payloads run twice", [mark for mark, times in self._marks.items() if times > 1])

@@ -20,6 +20,13 @@ def root_name(site: Site) -> str:
     return hashlib.sha256(f"{site.ssh}:{site.root}".encode()).hexdigest()[:12]
 
 
+def _acquire(storage: Storage) -> None:
+    try:
+        storage.lease.acquire()
+    except OSError as error:
+        raise Fault(f"The lease in {storage.folder} cannot be written: {error}. Mend that, and start again.") from None
+
+
 class Premises:
     def __init__(self, sites: list[Site], state: Path) -> None:
         self.clusters = {site.name: Access(site, state / "roots" / root_name(site)) for site in sites}
@@ -50,7 +57,7 @@ class Premises:
         """A cluster that cannot be reached is taken later, by `keep`."""
         try:
             for storage in self.storages:
-                storage.lease.acquire()
+                _acquire(storage)
             self.books = LedgerFile(self.folder / LAB)
             connecting = (storage.connect(self.books, patient=patient) for storage in self.storages)
             for error in filter(None, await asyncio.gather(*connecting, return_exceptions=True)):
