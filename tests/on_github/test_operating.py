@@ -114,8 +114,9 @@ def test_a_full_disk_is_sat_out_and_shown_in_the_health(lab):
 def test_a_campaign_whose_loop_is_broken_stops_no_other(lab):
     lab.command = [sys.executable, "-c", WITH_A_BUG]
     health_becomes = start_listening(lab.with_project())
-    broken = lab.open_issue(toy.brief(toy.SEARCH), title="Broken")
+    broken = lab.open_issue(toy.brief(toy.SEARCH, "# Broken\n\nBring the loss down.\n"))
     assert health_becomes(loop="failing for 1 of 1 campaigns") == 503
+    broken.reaches("paused").says("ZeroDivisionError")
 
     lab.open_issue(toy.brief(toy.SEARCH)).reaches("in-review")
 

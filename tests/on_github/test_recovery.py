@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -9,6 +10,10 @@ from tests.scripts import tries
 
 pytestmark = pytest.mark.slow
 BRIEF = toy.brief(toy.OPTIMIZE, budget="{runs: 24}")
+QUICK_PUSHES = """
+from labhand.github import branches
+branches.PUSHES, branches.ROUTINE_INTERVAL = (3, 1), 1
+import labhand.__main__"""
 
 
 def forge(lab, issue):
@@ -178,7 +183,7 @@ def test_damaged_journals_are_reported_and_stop_no_other_campaign_even_without_g
 
 @pytest.mark.long
 def test_a_record_that_was_wound_back_or_taken_from_another_issue_is_reported(lab):
-    lab.with_project()
+    lab.with_project().command = [sys.executable, "-c", QUICK_PUSHES]
     issue, other = [lab.open_issue(BRIEF) for _ in range(2)]
     for one in (issue, other):
         one.comment("/pause")

@@ -1,6 +1,7 @@
 """Keeps a campaign's loop going for as long as its cluster is held."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 
 import structlog
@@ -27,9 +28,12 @@ async def drive(place: Workplace, premises: Premises, on_failure: Callable[[], N
             await waiting.first(loop.drive(place, until=lambda: campaign.is_at_rest), home.until_away())
         except LeaseLost:
             return
-        except Exception:
+        except Exception as error:
             log.exception("campaign's loop failed", campaign=campaign.opened.id)
             on_failure()
+            if not (isinstance(error, OSError) or campaign.pause or campaign.conclusion):  # a full disk passes
+                with contextlib.suppress(OSError, LeaseLost):
+                    place.emit(events.Paused(reason=f"labhand itself failed, and its log has more: {error!r}."))
             await asyncio.sleep(loop.RETRY)
         if campaign.is_at_rest:  # unless a review reopened it meanwhile
             return
