@@ -2,21 +2,24 @@
 
 import contextlib
 import errno
-import os
 import shutil
-import signal
 import time
 from functools import partial
 
+import psutil
 from filelock import FileLock
 
 from benchmarks.soak_rig import testbed
+from tests import toy
 from tests.on_github.conftest import BOT
 
 
 @contextlib.contextmanager
 def daemon_stopped(name, lab):
-    os.kill(int((lab.testbed / f"run/{name}.pid").read_text()), signal.SIGTERM)
+    daemon = psutil.Process(int((lab.testbed / f"run/{name}.pid").read_text()))
+    daemon.terminate()
+    with contextlib.suppress(psutil.NoSuchProcess):
+        toy.eventually(lambda: daemon.status() == psutil.STATUS_ZOMBIE)
     yield
     testbed("up", lab.testbed)
 

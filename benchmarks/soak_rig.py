@@ -69,14 +69,15 @@ class Marks:
 
 
 def agents(turn):
-    if scripts.is_critic(turn) or "Write NOTES.md" not in turn.prompt:
-        yield from scripts.tries(3)(turn)
+    """One change serves both the task and the optimization. A full disk can make any tool fail."""
+    if scripts.is_critic(turn):
+        yield call("verdict", accept=True, reasons="It only changes a setting.")
     elif not scripts.candidates_in(turn):
-        yield call("write_file", path="NOTES.md", content="x is best at 3.\n")
-        proposed = yield call("propose", title="Write the notes", rationale="They were asked for.")
-        yield call("run", candidate=scripts.candidate_in(proposed))
+        yield call("write_file", path="config.json", content='{"x": 3}\n')
+        if "candidate c" in (proposed := (yield call("propose", title="Set x to 3", rationale="It is better."))):
+            yield call("run", candidate=scripts.candidate_in(proposed))
     else:
-        yield call("finish", summary="I wrote the notes.")
+        yield call("finish", summary="x is 3.")
 
 
 def _serve(arguments, environment, log):
@@ -117,7 +118,7 @@ class Rig(Lab):
         self.process.join()
 
     def open_campaign(self, kind, cluster):
-        prose = "# Write notes\n\nWrite NOTES.md.\n" if kind == "task" else "# Lower the loss\n\nBring it down.\n"
+        prose = "# Set x\n\nSet x to 3.\n" if kind == "task" else "# Lower the loss\n\nBring it down.\n"
         body = {"title": f"A {kind} on {cluster}", "body": toy.brief(BRIEFS[kind], prose, cluster=cluster)}
         self.issues.append(Issue(self, self.ada.post("/repos/lab/toy/issues", json=body).json()["number"]))
 
