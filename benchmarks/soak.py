@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks import soak_faults, soak_rig
 from benchmarks.soak_audit import Audit, accounted
+from labhand.cli.common import interrupt_on_signals
 from tests import toy
 
 WIPE_EVERY, TEAR_EVERY, ASK_EVERY = 5, 3, 4  # kills
@@ -131,6 +132,7 @@ def main():
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--port", type=int, default=17910, help="the first of the testbed's seven")
     options, started = parser.parse_args(), time.monotonic()
+    interrupt_on_signals()  # so that the testbed is taken down
     print(f"Seed {options.seed}", flush=True)
     with soak_rig.rig(options.port) as lab:
         soak = Soak(lab, options)

@@ -76,6 +76,8 @@ def agents(turn):
         yield call("write_file", path="config.json", content='{"x": 3}\n')
         if "candidate c" in (proposed := (yield call("propose", title="Set x to 3", rationale="It is better."))):
             yield call("run", candidate=scripts.candidate_in(proposed))
+    elif " of c1)" not in turn.prompt:  # its turn was cut short
+        yield call("run", candidate="c1")
     else:
         yield call("finish", summary="x is 3.")
 
