@@ -34,7 +34,8 @@ def look(hub: Hub, address: Address) -> Look:
         raise refusal(address, f"this is not a campaign's issue. `labhand status -R {address.repository}` lists them.")
     thread, now, is_open = comments(hub, address), state(issue), issue["state"] == "open"
     posted = next((one["body"] for one in voice.marked(hub, address.repository, thread, "status -->")), "")
-    gone = printable(presence.gone(hub, address, now, posted, thread)) if posted and now not in OVER else ""
+    is_attended = now in ("running", "paused")  # for any other, a lab's shift may be asleep
+    gone = printable(presence.gone(hub, address, posted, thread)) if is_attended else ""
     status = f"{gone}\n\n{plain(posted)}".strip()
     return Look(address, printable(issue["title"]), issue["html_url"], now, is_open, status, gone)
 

@@ -26,11 +26,11 @@ def recorded(hub: Hub, address: Address) -> dict[str, Json]:
         return {}
 
 
-def gone(hub: Hub, address: Address, state: str, status: str, comments: list[Json]) -> str:
+def gone(hub: Hub, address: Address, status: str, comments: list[Json]) -> str:
     """The sign of it, and what to do; else empty. `status` is the status comment as it was posted."""
     if "<!-- away since" in status:  # the coordinator has said why it is silent
         return ""
-    is_recorded = state in ("running", "paused") and "<!-- started " in status and UNPUSHED not in status
+    is_recorded = "<!-- started " in status and UNPUSHED not in status
     sign = (is_recorded and _from_the_record(hub, address)) or _unanswered(hub, address, comments)
     return f"{sign} {_WAY_OUT}" if sign else ""
 
