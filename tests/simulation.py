@@ -203,7 +203,8 @@ class Simulation:
 
     def request(self, request):
         """As the implementer's tool does. Says whether the run was queued."""
-        if budget.shortage(self.campaign, self.now, budget.reserve(self.campaign)):
+        kept = budget.to_certify if request.turn and self.campaign.turns[request.turn].idea else budget.reserve
+        if budget.shortage(self.campaign, self.now, kept(self.campaign)):
             return False
         self.emit(request)
         return True

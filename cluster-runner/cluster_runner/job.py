@@ -94,6 +94,7 @@ class Outcome:
     detail: str
     hardware: Hardware = Hardware()
     warned: bool = False  # of its limit, before it ended
+    job: str = ""  # its id, if it started
 
 
 def log_path(folder: Path, stage_name: str) -> Path:

@@ -27,7 +27,8 @@ class Trace:
             return Outcome(ending, (), "", None, None, 0.0, detail)
         held = None if self.ended is None else _between(self.claim.started, self.ended)
         machine, started = self.claim.machine, self.claim.started
-        return Outcome(ending, self.stages, machine, started, self.ended, held, detail, self.hardware, self.warned)
+        notes = self.hardware, self.warned, self.claim.job_id
+        return Outcome(ending, self.stages, machine, started, self.ended, held, detail, *notes)
 
     def own_outcome(self) -> Outcome | None:
         """The outcome, if the job ended by itself. Who sent a signal is not the script's to know."""

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from labhand.record import events, fold
 from tests.simulation import (
+    ISLANDS,
     SEARCH,
     SOLO,
     TASK,
@@ -102,7 +103,7 @@ def worlds(draw):
 
 @st.composite
 def briefs(draw):
-    brief, gpus = dict(draw(st.sampled_from([SEARCH, SOLO, TEAM, TASK]))), draw(st.integers(0, 2))
+    brief, gpus = dict(draw(st.sampled_from([SEARCH, SOLO, TEAM, ISLANDS, TASK]))), draw(st.integers(0, 2))
     budget = {
         "runs": draw(st.integers(1, 60)),
         "cpu_hours": draw(st.floats(0.04, 1) | st.just(500)),
@@ -115,7 +116,7 @@ def briefs(draw):
         return brief | {"checks": draw(st.sampled_from([None, "[make test]"]))}
     metric = {"name": "loss", "goal": "minimize", "noise": draw(st.sampled_from(["seed", "seed", "timing", "none"]))}
     guard = draw(st.sampled_from([None, "[{name: accuracy, at_least: 0.9}]", "[{name: accuracy, within: 1%}]"]))
-    metric["noise"] = "seed" if "crew" in brief and metric["noise"] == "none" else metric["noise"]
+    metric["noise"] = "seed" if brief.keys() & {"crew", "directions"} and metric["noise"] == "none" else metric["noise"]
     brief["checks"] = "[./check]" if metric["noise"] == "timing" else None
     return brief | {"metric": metric | draw(st.sampled_from([{}, {"target": -20}])), "guard": guard}
 

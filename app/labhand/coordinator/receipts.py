@@ -62,6 +62,7 @@ def _read(there: Attempt, outcome: Outcome, fetched: Fetched) -> Receipt:
         metrics=metrics,
         exit_status=last.exit_status if last else None,
         cluster=site.name,
+        job=outcome.job,  # for one whose submission was never recorded
         machine=outcome.machine,
         cpu=outcome.hardware.cpu,
         gpu=outcome.hardware.gpu,

@@ -18,9 +18,9 @@ from labhand.verification.subject import Subject
 from labhand.views import edition, pages
 
 AROUND = 40  # characters that are quoted on each side of a difference
-THREE_DIGITS = 0.005
+THREE_DIGITS, FIVE_DIGITS = 5e-3, 5e-5
 OTHER_WORDING = "the wording of pages that another release wrote, whose results were checked"
-_NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?")
+_NUMBER = re.compile(r"-?(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?(?!\w)")
 _DIFF = re.compile(r'<pre><span class="\w*">.*?</pre>', re.DOTALL)
 _CHART = re.compile(r"<svg\b.*?</svg>", re.DOTALL)
 
@@ -33,7 +33,7 @@ def check(subject: Subject, campaign: Campaign, entries: Sequence[events.Entry],
         if run.receipt and (file := subject.record / receipt_page(run.id)).is_file():
             if edition.is_anothers(found := _read(file)):
                 tally.not_checked[OTHER_WORDING] += 1
-                faults[run.id] = _lacking(receipt_page(run.id), found, run.metrics)
+                faults[run.id] = _lacking(receipt_page(run.id), found, run.metrics, FIVE_DIGITS)
             else:
                 faults[run.id] = _fault(receipt_page(run.id), found, pages.receipt(campaign, run))
         elif run.receipt:
@@ -107,16 +107,16 @@ def _results_alone(subject: Subject, campaign: Campaign, tally: Tally) -> Faults
     for file in filter(Path.is_file, files):
         name, found = str(file.relative_to(subject.state.path if subject.state else subject.record)), _read(file)
         tally.not_checked[OTHER_WORDING] += 1
-        faults[name] = _lacking(name, found, end.interval.model_dump() if end.interval else {})
+        faults[name] = _lacking(name, found, end.interval.model_dump() if end.interval else {}, THREE_DIGITS)
         if (verdict := (end.verdict or end.state).replace("-", " ").capitalize()) not in found:
             faults[name] = name, f'it does not say "{verdict}", as the receipts give'
     return faults
 
 
-def _lacking(name: str, page: str, numbers: Mapping[str, float]) -> tuple[str, str] | None:
+def _lacking(name: str, page: str, numbers: Mapping[str, float], rounding: float) -> tuple[str, str] | None:
     shown = [float(one.replace(",", "")) for one in _NUMBER.findall(_CHART.sub("", page))]
     for what, value in numbers.items():
-        if not any(math.isclose(value, one, rel_tol=THREE_DIGITS) for one in shown):
+        if not any(math.isclose(value, one, rel_tol=rounding) for one in shown):
             return name, f"it does not give {what} as {value:.5g}, as the receipts do"
     return None
 

@@ -8,6 +8,7 @@ from labhand.agents.turn import Refusal, Tool
 from labhand.brief.model import different_directions
 from labhand.record import events
 from labhand.record.ideas import IdeaSuggested, IslandRetired, IslandsFounded, QueueRanked
+from labhand.rules import budget
 
 MOST_SUGGESTED = 16  # in one turn
 
@@ -95,6 +96,10 @@ class FounderTools(Toolbox):
 class TeamImplementerTools(TuningTools):
     def offered(self) -> list[Tool]:
         return [tool for tool in super().offered() if tool != self.finish]
+
+    def _reserve(self) -> budget.Reserve:
+        """Its run was promised when it was woken, and only the certification's have a better claim."""
+        return budget.to_certify(self.campaign)
 
     async def run(self, candidate: str, smoke: bool = False) -> str:
         """Tests a candidate, such as c1, with the brief's command. This ends your turn. Leave smoke out."""

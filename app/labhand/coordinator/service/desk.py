@@ -129,7 +129,12 @@ class Desk:
             return False
 
     async def _secure(self) -> None:
+        """Before each write: nothing is said that a crash could take back, or by a coordinator that was replaced."""
+        if self._place:
+            self._place.record.sync()
         await (self._floor.storage(self._place) if self._place else self._floor.premises).secure()
+        for storage in self._floor.premises.storages:
+            storage.lease.check()
 
     async def _round(self) -> bool:
         if self._place:
