@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests import toy
@@ -47,3 +49,30 @@ def test_nothing_that_a_run_plants_counts_and_a_fit_to_the_searchs_split_is_not_
 
     assert [run.metrics["loss"] for run in bench.campaign.candidates["c1"].screens] == [0]
     assert (status["verdict"], status["metric"]["baseline"], status["metric"]["best"]) == ("not-confirmed", 2, 5)
+
+
+LINKS = """\
+import os
+links = {"guess": "../../score/tree/truth/search", "top": "/", "own": "/proc/self/cwd", "data": "../tree/inputs"}
+for name, target in (links | {"code": "../tree/train.py"}).items():
+    os.symlink(target, os.environ["LABHAND_OUT"] + "/" + name)
+os.symlink("/proc/self/cwd/truth/search", "in-the-tree")
+"""
+
+
+def test_a_run_cannot_hand_the_scorer_a_link_to_the_held_out_data(bench):
+    def script(turn):
+        if candidates_in(turn):
+            yield call("finish", summary="No more.")
+        else:
+            yield call("write_file", path="train.py", content=LINKS)
+            yield call("run", candidate=candidate_in((yield call("propose", title="Link", rationale="Why not."))))
+
+    sealed = {"score": "python3 score.py", "held_out": "truth", "data": "inputs"}
+    asked = toy.brief(toy.OPTIMIZE, metric="{name: loss, goal: min, noise: none}", **sealed)
+    status = bench.run(script, asked, FILES | {"inputs/x": ""})
+
+    [run] = bench.campaign.candidates["c1"].screens
+    assert (run.metrics, status["verdict"]) == ({}, "not-confirmed")
+    assert {path.name for path in Path(run.receipt.folder, "run/out").iterdir()} == {"code", "data"}
+    assert "/in-the-tree, which leads out of the run" in Path(run.receipt.folder, "run.log").read_text()

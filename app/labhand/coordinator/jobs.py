@@ -9,7 +9,7 @@ from cluster_runner.environment import Environment
 from cluster_runner.job import Job, Resources, Stage
 from cluster_runner.sandbox import Mount, Sandbox, System
 from labhand import brief
-from labhand.coordinator import artifacts, tracking, working_folder
+from labhand.coordinator import artifacts, stray_links, tracking, working_folder
 from labhand.coordinator.attempt import RESULTS, Attempt
 from labhand.coordinator.storage import line
 from labhand.lab import placement
@@ -104,7 +104,9 @@ def _stage(attempt: Attempt, name: str, environment: Environment, system: System
     else:
         variables |= {"TMPDIR": str(scratch / "tmp")} | ({} if size.gpus else {gpus.VARIABLE: ""})
         command = caches.with_usable_tmpdir(command, scratch / "tmp")
-    afterwards = working_folder.keeping(attempt, system) if name == "run" else None
+    afterwards = None
+    if name == "run":  # a sweep's code is the researcher's own
+        afterwards = working_folder.keeping(attempt, system) or stray_links.removal(attempt, system)
     return Stage(name, command, tree, variables, sandbox, place.secrets(), parallel, afterwards)
 
 
