@@ -1,14 +1,10 @@
 """Reads logs of any size."""
 
-import os
 from pathlib import Path
+
+from cluster_runner import digest
 
 
 def tail(path: Path, max_bytes: int) -> str:
-    """The end of a file, or "" if there is no file."""
-    try:
-        with path.open("rb") as log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - max_bytes))
-            return log.read(max_bytes).decode(errors="replace")
-    except FileNotFoundError:
-        return ""
+    """The end of a regular file. Anything else, a link too, counts as empty."""
+    return digest.ends(path, 0, max_bytes)[2].decode(errors="replace")

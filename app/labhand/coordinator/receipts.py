@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 from cluster_runner import digest as digests
 from cluster_runner import logs
 from cluster_runner.job import Outcome, log_path
-from cluster_runner.ssh.fetching import Fetched
+from cluster_runner.ssh.fetching import DEEPEST, MOST_HASHED_BYTES, Fetched
 from labhand.coordinator import artifacts, jobs, segments, supplies, tracking
 from labhand.coordinator.attempt import PROGRESS, RESULTS, STAGES, Attempt
 from labhand.coordinator.workplace import Workplace
@@ -119,14 +120,15 @@ def _gather_results(attempt: Attempt) -> None:
     """A results.json in the working folder counts as an output."""
     for stage in ("run", "score"):
         source, target = attempt.tree(stage) / RESULTS, attempt.out(stage) / RESULTS
-        if _is_readable_file(source) and not os.path.lexists(target) and os.access(target.parent, os.W_OK):
+        is_free = not os.path.lexists(target) and os.access(target.parent, os.W_OK) and _is_inside(attempt, target)
+        if _is_readable_file(attempt, source) and is_free:
             with source.open("rb") as file:
                 files.replace(target, file.read(MOST_RESULTS_BYTES + 1))
 
 
 def _metrics(attempt: Attempt, stage: str, seconds: float) -> dict[str, float]:
     brief, file, content = attempt.place.campaign.brief, attempt.out(stage) / RESULTS, None
-    if _is_readable_file(file):
+    if _is_readable_file(attempt, file):
         if file.stat().st_size <= MOST_RESULTS_BYTES:
             content = file.read_bytes()
         elif brief.metric:
@@ -137,7 +139,7 @@ def _metrics(attempt: Attempt, stage: str, seconds: float) -> dict[str, float]:
 
 def _outputs(there: Attempt, fetched: Fetched) -> tuple[tuple[Output, ...], int]:
     place, run, attempt = there.place, there.run, there.here
-    outputs, unlisted, room = list[Output](), fetched.unnamed, KEPT_RUN_BYTES
+    outputs, unlisted, room, to_hash = list[Output](), fetched.unnamed, KEPT_RUN_BYTES, MOST_HASHED_BYTES
     address = f"{there.access.site.ssh}:{there.folder}"
     left = {
         one.name: Output(path=one.name, sha256=one.sha256, size=one.size, left_at=f"{address}/{one.name}")
@@ -148,9 +150,10 @@ def _outputs(there: Attempt, fetched: Fetched) -> tuple[tuple[Output, ...], int]
     for name, file in _files(attempt):
         if name in left:
             continue  # only the end of this log is here
-        if len(outputs) >= MOST_OUTPUTS or not name.isprintable():
+        if len(outputs) >= MOST_OUTPUTS or not name.isprintable() or (size := file.stat().st_size) > to_hash:
             unlisted += 1
             continue
+        to_hash -= size
         with file.open("rb") as opened:
             output = Output(path=name, sha256=hashlib.file_digest(opened, "sha256").hexdigest(), size=opened.tell())
         outputs.append(output)
@@ -165,16 +168,23 @@ def _outputs(there: Attempt, fetched: Fetched) -> tuple[tuple[Output, ...], int]
 def _files(attempt: Attempt) -> Iterator[tuple[str, Path]]:
     """Logs and results first, so that a flood of other outputs cannot push them off the list."""
     first = [log_path(attempt.folder, stage) for stage in STAGES] + [attempt.out(stage) / RESULTS for stage in STAGES]
-    rest = (
-        Path(folder, name)
-        for stage in ("run", "score")
-        for folder, _, names in os.walk(attempt.out(stage))
-        for name in sorted(names)
-        if Path(folder, name) not in first
-    )
-    for group in (first, rest):
-        yield from ((str(file.relative_to(attempt.folder)), file) for file in group if _is_readable_file(file))
+    rest = (file for stage in ("run", "score") for file in _walk(attempt.out(stage)) if file not in first)
+    for file in itertools.chain(first, rest):
+        if _is_readable_file(attempt, file):
+            yield str(file.relative_to(attempt.folder)), file
 
 
-def _is_readable_file(path: Path) -> bool:
-    return os.access(path, os.R_OK) and not path.is_symlink() and path.is_file()
+def _walk(top: Path) -> Iterator[Path]:
+    for folder, below, names in () if top.is_symlink() else os.walk(top):
+        if len(Path(folder).relative_to(top).parts) + 1 >= DEEPEST:
+            below.clear()
+        yield from (Path(folder, name) for name in sorted(names))
+
+
+def _is_readable_file(attempt: Attempt, path: Path) -> bool:
+    return os.access(path, os.R_OK) and _is_inside(attempt, path) and path.is_file()
+
+
+def _is_inside(attempt: Attempt, path: Path) -> bool:
+    """With no link on the way from the attempt's folder. Only a sandbox keeps a job from replacing $LABHAND_OUT."""
+    return Path(os.path.realpath(path)) == attempt.folder.resolve() / path.relative_to(attempt.folder)

@@ -28,4 +28,7 @@ def keeping(attempt: Attempt, system: System | None) -> Stage | None:
         return None
     tree, out = attempt.tree("run"), attempt.out("run")
     sandbox = Sandbox((Mount(tree), Mount(out, writable=True)), system=system) if system else None
-    return Stage("run", _COPY, tree, {"PATH": os.defpath, "TZ": "UTC", "kept": str(out / FOLDER)}, sandbox)
+    unless_replaced = "".join(f"{line('test', '!', '-L', one)} || exit 0\n" for one in (tree, out, out.parent))
+    return Stage(
+        "run", unless_replaced + _COPY, tree, {"PATH": os.defpath, "TZ": "UTC", "kept": str(out / FOLDER)}, sandbox
+    )

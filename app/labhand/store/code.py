@@ -1,6 +1,8 @@
 """The project's code: the baseline and every candidate. It holds nothing else, so an agent may read all of it."""
 
+import contextlib
 import shutil
+import stat
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from labhand.store.git import GitError, Repository, split
 
 # Never part of a candidate, whether or not the project ignores them.
 _LITTER = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+MOST_NEW_FILES = 2000
 
 
 class Code(Repository):
@@ -65,7 +68,7 @@ class Code(Repository):
 
     def edits(self, folder: Path, base: str, most_bytes: int, links: set[str]) -> str:
         """The tree that an agent's checkout of `base` now holds, without the `links` that we put there."""
-        tracked, paths, added = set(self.files(base)), [], 0
+        tracked, paths, added, new = self._sizes(base), [], 0, 0
         for path in self.unignored(folder, base):
             if path.endswith("/"):
                 raise GitError(f"{path} is a git repository of its own. Remove its .git, or the whole folder.")
@@ -73,8 +76,17 @@ class Code(Repository):
             if path not in tracked:
                 if path in links or _LITTER.intersection(path.split("/")):
                     continue
-                added += file.lstat().st_size
+                new += 1
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):  # it was removed
+                status = file.lstat()
+                added += 0 if stat.S_ISDIR(status.st_mode) else max(0, status.st_size - tracked.get(path, 0))
             paths.append(path)
         if added > most_bytes:
-            raise GitError(f"the new files hold {added:,} bytes, and the limit is {most_bytes:,}. Remove large ones.")
+            raise GitError(f"it adds {added:,} bytes, and the limit is {most_bytes:,}. Remove large files.")
+        if new > MOST_NEW_FILES:
+            raise GitError(f"it adds {new:,} files, and the limit is {MOST_NEW_FILES:,}. Remove what a run can make.")
         return self.tree_of(folder, sorted(paths, key=lambda path: path not in tracked), base)
+
+    def _sizes(self, commit: str) -> dict[str, int]:
+        rows = (row.partition("\t") for row in split(self.git("ls-tree", "-rlz", commit)))
+        return {path: int(facts.split()[3].replace("-", "0")) for facts, _, path in rows}  # "-" is a submodule's

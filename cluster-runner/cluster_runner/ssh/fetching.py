@@ -16,6 +16,7 @@ from cluster_runner.ssh.remote import Remote
 
 MOST_BYTES, MOST_FILES = 100 << 20, 10_000  # for one job
 MOST_NAMED = 200  # of the files that stay
+MOST_HASHED_BYTES, DEEPEST = 64 << 30, 40  # of one job's outputs, wherever they lie; folders within folders
 LOG_BYTES = 4 << 20  # of a longer log, only this much of its end comes back
 TRIES = 3
 
@@ -62,7 +63,7 @@ async def _attempt(remote: Remote, folder: Path, logs: Sequence[str], outputs: S
             staying.append(name)
     if not sizes:
         return Fetched((), count)
-    named = staying[:MOST_NAMED]
+    named = _within(MOST_HASHED_BYTES, {name: sizes[name] for name in staying})[:MOST_NAMED]
     listing = os.fsdecode(await there("xargs -0 sha256sum --; true", [*taken, *named]))
     hashes = {line[66:]: line[:64] for line in listing.split("\n")}
     pack = f"tar -cf - --null -T - | head -c {2 * MOST_BYTES + len(logs) * LOG_BYTES + 4096 * MOST_FILES} | gzip -1"
@@ -73,16 +74,28 @@ async def _attempt(remote: Remote, folder: Path, logs: Sequence[str], outputs: S
     return Fetched(left, max(0, count - len({*taken.values(), *(one.name for one in left)})))
 
 
+def _within(room: int, sizes: dict[str, int]) -> list[str]:
+    fitting = []
+    for name, size in sizes.items():
+        if size <= room:
+            fitting.append(name)
+            room -= size
+    return fitting
+
+
 def _listing(logs: Sequence[str], outputs: Sequence[str]) -> str:
-    """Prints how many files there are, then `SIZE NAME` for those with plain names. find follows no link."""
+    """Prints how many files there are, then `SIZE NAME` for those with plain names. No link is followed."""
     folders = [name for name in outputs if not any(name.startswith(f"{other}/") for other in outputs)]
     return f"""for log in {shlex.join(logs)}; do
-            if [ -f $log ] && [ $(wc -c <$log) -gt {LOG_BYTES} ]; then tail -c {LOG_BYTES} $log >$log.end || exit; fi
+            if [ -f $log ] && [ ! -L $log ] && [ $(wc -c <$log) -gt {LOG_BYTES} ]; then
+                rm -f $log.end && tail -c {LOG_BYTES} $log >$log.end || exit
+            fi
         done
         exec 2>/dev/null
-        find {shlex.join([*logs, *folders])} -type f -print0 | tr -cd '\\000' | wc -c
-        find {shlex.join([*logs, *outputs])} -type f ! -path '*[[:cntrl:]\\\\]*' -exec wc -c {{}} + |
-            head -n {MOST_FILES}"""
+        direct() {{ for name; do [ "$(readlink -f $name)" != "$(pwd -P)/$name" ] || echo $name; done; echo /dev/null; }}
+        find $(direct {shlex.join([*logs, *folders])}) -maxdepth {DEEPEST} -type f -print0 | tr -cd '\\000' | wc -c
+        find $(direct {shlex.join([*logs, *outputs])}) -maxdepth {DEEPEST} -type f ! -path '*[[:cntrl:]\\\\]*' \\
+            -exec wc -c {{}} + | head -n {MOST_FILES}"""
 
 
 def _sizes(listing: bytes) -> tuple[dict[str, int], int]:
