@@ -139,11 +139,12 @@ def test_each_command_that_does_nothing_gets_one_reply_that_says_why(lab):
     for typed, why in {
         "/resume": "not paused",
         "/stpo": "Did you mean `/stop`?",
-        "/continue": "not in this release",
+        "/continue": "has ended can be continued",
         "/pause\n/stop": "several commands",
         "/cancel r99": "Those are: r1, r2",
         "/cancel r1": "no result can be had without",
         "/budget runs=many": "runs:",
+        "/budget runs=9 runs=90": "runs is given twice",
         "/budget gpus=3": "The keys are",
         "/approve": "nothing here was waiting",
         "/idea": "write the idea",

@@ -35,6 +35,9 @@ def continue_(
     with common.refusals(as_json):
         if stray := next((one for one in settings if "=" not in one.strip("=")), None):
             raise _refused(stray, "write a setting as KEY=VALUE, and a question after --question.")
+        keys = [one.partition("=")[0].lower().replace("-", "_") for one in settings]
+        if twice := next((key for key in keys if keys.count(key) > 1), None):
+            raise _refused(twice, "this is given twice. Keep one of the two.")
         if start + (wish is not None) + bool(question) > 1 or (start and settings):
             raise _refused(target, "give one of --question, --draft and --start, and no settings with --start.")
         if not remote.names_issue(target):
@@ -42,7 +45,8 @@ def continue_(
                 raise _refused(
                     target, "--draft and --start are for an issue. Here, edit the draft and `labhand run` it."
                 )
-            return _draft_here(Path(target), dict(one.split("=", 1) for one in settings), question, lab_folder, as_json)
+            changes = {key: one.partition("=")[2] for key, one in zip(keys, settings, strict=True)}
+            return _draft_here(Path(target), changes, question, lab_folder, as_json)
     verb = "start" if start else "draft" if wish is not None else ""
     command = " ".join(filter(None, ("/continue", verb, *(one.replace(" ", "") for one in settings))))
     return steer.send(f"{command}\n{question or wish or ''}".strip(), target, wait, repo, as_json)

@@ -10,6 +10,7 @@ NAMES = (
     *("approve", "pause", "resume", "stop", "cancel", "budget", "idea"),
     *("veto", "promote", "enter", "never", "continue", "verify", "status", "help"),
 )
+LONGEST = 65_536  # characters, as GitHub documents
 NEAR = 0.75  # /stpo is a slip, and /store is a folder
 
 _ADDRESS = re.compile(r"\A\s*@labhand(?:\[bot\])?(?![\w/-])[,:]?\s*", re.IGNORECASE)
@@ -30,7 +31,12 @@ class Guidance:
 
 
 def read(body: str) -> Command | Guidance | None:
-    """Different commands in one comment give the name "several", with those commands as its arguments."""
+    """Different commands in one comment give the name "several", with those commands as its arguments.
+
+    A comment past the limit is not read, and gives the name "too long".
+    """
+    if len(body) > LONGEST:
+        return Command("too long", "")
     text = visible_text(body)
     lines = [_ADDRESS.sub("", line).strip() for line in text.split("\n")]
     quoted, plain = _quoted_and_plain(text)

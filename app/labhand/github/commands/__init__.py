@@ -24,6 +24,7 @@ _COMMANDS: dict[str, Callable[[Said], Response]] = {
     "several": lambda said: said.reply("several"),
     "status": lambda said: said.reply("status"),
     "stop": steering.stop,
+    "too long": lambda said: said.reply("too-long", limit=f"{speech.LONGEST:,}"),
     "veto": choices.veto,
     "verify": verify.verify,
 }

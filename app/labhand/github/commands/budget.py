@@ -15,11 +15,11 @@ def budget(said: Said) -> Response:
     campaign = said.campaign
     if not campaign or (campaign.pull_closed and not campaign.pull_closed.merged):
         return said.not_running()
-    if not (changes := said.settings()):
-        return said.reply("budget-usage", problem="")
     try:
+        if not (changes := said.settings()):
+            return said.reply("budget-usage", problem="")
         wanted = Budget.model_validate(dict(campaign.brief.budget) | changes)
-    except ValidationError as error:
+    except ValueError as error:
         return said.reply("budget-usage", problem=_problem(error))
     began = campaign.rerun.began if campaign.rerun else campaign.round_began
     if began + wanted.deadline <= said.now and (campaign.rerun or not campaign.conclusion):
@@ -58,7 +58,9 @@ def _refusal(said: Said, campaign: Campaign, wanted: Budget, *, is_more: bool = 
     return []
 
 
-def _problem(error: ValidationError) -> str:
+def _problem(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
     first = error.errors()[0]
     if first["type"] == "extra_forbidden":
         return f"The keys are {listed(Budget.model_fields)}."

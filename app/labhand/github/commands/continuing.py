@@ -4,12 +4,11 @@ import re
 
 from labhand import brief
 from labhand.github.commands.said import Response, Said
+from labhand.reading import settings
 from labhand.record.layout import result_branch
 from labhand.record.state import Campaign
 from labhand.record.succession import DraftWanted, FollowUpWanted
 from labhand.rules import drafting
-
-_SETTING = re.compile(r"\s*([A-Za-z_-]+)=((?:,\s*(?![\w-]+=)(?=\S)|[^\s,])+),?")
 
 
 def continue_(said: Said) -> Response:
@@ -21,13 +20,12 @@ def continue_(said: Said) -> Response:
     verb, text = (first[0], said.text.strip()[len(first[0]) :].lstrip(":,")) if first else ("", said.text.strip())
     if verb.lower().startswith("start"):
         return _start(said, campaign)
-    settings = {}
-    while found := _SETTING.match(text):
-        settings[found[1].lower().replace("-", "_")], text = found[2], text[found.end() :]
     issue, is_in_review = campaign.opened.origin.issue or 0, campaign.pull and not campaign.pull_closed
     base = result_branch(issue, campaign.opened.id) if is_in_review else ""
     try:
-        draft = drafting.draft(campaign, str(issue), settings, "" if verb else text, base)
+        changes, text = settings.leading(text, lists=["inherit"])
+        text = text.lstrip(",;. ") if changes else text
+        draft = drafting.draft(campaign, str(issue), changes, "" if verb else text, base)
     except ValueError as error:
         return said.reply("continue-usage", problem=str(error))
     if verb and campaign.brief.uses_model:

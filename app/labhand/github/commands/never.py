@@ -9,13 +9,15 @@ from labhand.lab.authority import Never
 def never(said: Said) -> Response:
     if not said.by.is_admin:
         return said.reply("admins-only", name="never")
-    nevers = said.ledger.nevers
+    nevers, problem = said.ledger.nevers, ""
     try:
         rule = Never.model_validate(said.settings())
     except ValidationError:
         rule = None
+    except ValueError as error:
+        rule, problem = None, f"{error} "
     if not rule or rule.cluster not in (None, *said.lab.clusters):
-        return said.reply("never-usage", rules="; ".join(map(str, (*said.lab.never, *nevers))))
+        return said.reply("never-usage", problem=problem, rules="; ".join(map(str, (*said.lab.never, *nevers))))
     if not said.arguments.lower().startswith("lift"):
         nevers += [rule] * (rule not in nevers)
         return said.reply("never-added", rule=str(rule))

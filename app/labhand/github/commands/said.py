@@ -1,10 +1,10 @@
 """A member's command, with all that bears on it."""
 
-import re
 from dataclasses import dataclass
 
 from labhand.github.thread import Comment
 from labhand.lab import Lab
+from labhand.reading import settings
 from labhand.record import events
 from labhand.record.ledger import Ledger
 from labhand.record.state import Campaign
@@ -40,8 +40,5 @@ class Said:
         return self.campaign if self.campaign and not self.campaign.conclusion else None
 
     def settings(self) -> dict[str, str]:
-        """From `runs=200`, `runs: 200` or `runs = 200`. Words after the last value are left out."""
-        pairs = re.findall(
-            r"([A-Za-z][\w-]*)\s*[=:]\s*(\S+(?:\s(?:min|minutes?|hours?|days?|weeks?)\b)?)", self.arguments
-        )
-        return {key.lower().replace("-", "_"): value.rstrip(".,;!") for key, value in pairs}
+        """Raises ValueError, with the way out."""
+        return settings.only(self.arguments)
