@@ -18,6 +18,7 @@ from labhand.brief.evidence import Instruments, Test
 from labhand.brief.grid import Values
 from labhand.brief.monitor import Director, Monitor
 from labhand.brief.space import Choices, Range, Search
+from labhand.reading import patterns
 from labhand.reading.fields import (
     ONE_OR_MORE,
     ONE_OR_MORE_NAMES,
@@ -77,11 +78,7 @@ class Metric(Section):
     @field_validator("pattern")
     @classmethod
     def _one_group(cls, pattern: str) -> str:
-        try:
-            groups = re.compile(pattern).groups
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"this is not a regular expression: {error}.") from None
-        if groups != 1:
+        if (groups := patterns.compiled(pattern).groups) != 1:
             raise ValueError(rf"this needs exactly one group, around the number, as in 'loss=(\S+)'. It has {groups}.")
         return pattern
 

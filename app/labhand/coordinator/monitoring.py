@@ -14,13 +14,14 @@ from labhand.coordinator import stored_files
 from labhand.coordinator.access import Access
 from labhand.coordinator.attempt import PROGRESS, Attempt
 from labhand.coordinator.workplace import Workplace
+from labhand.reading import patterns
 from labhand.record.oversight import RunObserved
 from labhand.record.state import Run
 from labhand.rules import health
 
 SHORTEST_WAIT, LONGEST_WAIT, WAIT_SHARE = 2.0, 60.0, 0.1  # between looks; the share is of the youngest job's age
 SHORTEST_NOTE, LONGEST_NOTE, NOTE_SHARE = 5.0, 600.0, 0.25  # the same between events, for each job
-TAIL_BYTES, LONGEST_LINE = 16 << 10, 500
+TAIL_BYTES = 16 << 10
 MOST_AT_ONCE = 100  # runs, in one command
 
 
@@ -58,7 +59,9 @@ class Monitoring:
         paths = [path for named in files for path in named.values()]
         read = dict(zip(paths, await stored_files.tails(access, paths, TAIL_BYTES), strict=True))
         for attempt, number, named in zip(attempts, numbers, files, strict=True):
-            run, now, text = attempt.run, place.record.clock(), {name: read[path] for name, path in named.items()}
+            text = {name: read[path] for name, path in named.items()}
+            logged = await asyncio.to_thread(matches, regex, text["log"]) if regex else []
+            run, now = attempt.run, place.record.clock()
             is_judged = b"\nexit " in text.get("stages", b"")  # its checks and its scorer report nothing
             if not run.running or run.cancelling or run.attempt != number or is_judged:
                 continue
@@ -66,7 +69,7 @@ class Monitoring:
                 (run.id, number) not in self._trails,
                 self._trails.setdefault((run.id, number), health.Trail()),
             )
-            trail.add(now, [*(matches(regex, text["log"]) if regex else ()), *curves.rows([text["progress"]])])
+            trail.add(now, [*logged, *curves.rows([text["progress"]])])
             trail.resume(run.observed if is_new else None)
             troubles = health.troubles(place.campaign, run, trail, _table(text.get("gpus", b"")), now)
             if (seen := health.observation(place.campaign, run, trail, now)) and (
@@ -93,10 +96,9 @@ class Monitoring:
         return seen.step != last.step and now >= self._noted_at.get(run.id, 0) + wait
 
 
-def matches(regex: re.Pattern[str], log: bytes) -> Iterator[health.Row]:
-    for line in log.decode(errors="replace").splitlines():
-        if found := regex.search(line[:LONGEST_LINE]):
-            yield {name: number for name, typed in found.groupdict().items() if (number := _number(typed)) is not None}
+def matches(regex: re.Pattern[str], log: bytes) -> list[health.Row]:
+    found = patterns.named_groups(regex.pattern, log.decode(errors="replace"))
+    return [{name: number for name, typed in one.items() if (number := _number(typed)) is not None} for one in found]
 
 
 def _table(text: bytes) -> list[list[float]]:
