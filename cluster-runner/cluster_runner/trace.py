@@ -53,7 +53,7 @@ def parse(claim: str, outcome: str) -> Trace:
     hardware = Hardware(notes.get("cpu", ""), notes.get("gpu", ""))
     trace, since = Trace(claims[0], hardware=hardware, warned="warned" in notes, unsure="unsure" in notes), 0.0
     for event, value, time in _lines(outcome):
-        if event not in ("start", "exit", "end"):
+        if event not in ("start", "exit", "end") or (event == "exit" and not value.isdecimal()):
             continue
         stages = trace.stages
         if event == "start":

@@ -79,7 +79,7 @@ def routes(secret: str, spool: Path, on_hint: Callable[[Hint], None]) -> APIRout
     async def webhook(request: Request) -> str:
         try:
             hint = _hint(json.loads(await _signed_body(request, secret)))
-        except (ValueError, ClientDisconnect):
+        except (ValueError, RecursionError, ClientDisconnect):
             raise HTTPException(400, "The body is not JSON. Set the content type to application/json.") from None
         delivery = request.headers.get("x-github-delivery", "")
         if not re.fullmatch(r"[\w-]{1,100}", delivery, re.ASCII):
