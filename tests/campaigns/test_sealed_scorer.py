@@ -62,7 +62,9 @@ os.symlink("/proc/self/cwd/truth/search", "in-the-tree")
 
 def test_a_run_cannot_hand_the_scorer_a_link_to_the_held_out_data(bench):
     def script(turn):
-        if candidates_in(turn):
+        if is_critic(turn):
+            yield call("verdict", accept=True, reasons="This critic accepts anything.")
+        elif candidates_in(turn):
             yield call("finish", summary="No more.")
         else:
             yield call("write_file", path="train.py", content=LINKS)
@@ -73,6 +75,6 @@ def test_a_run_cannot_hand_the_scorer_a_link_to_the_held_out_data(bench):
     status = bench.run(script, asked, FILES | {"inputs/x": ""})
 
     [run] = bench.campaign.candidates["c1"].screens
-    assert (run.metrics, status["verdict"]) == ({}, "not-confirmed")
+    assert (status["verdict"], run.metrics) == ("not-confirmed", {})
     assert {path.name for path in Path(run.receipt.folder, "run/out").iterdir()} == {"code", "data"}
     assert "/in-the-tree, which leads out of the run" in Path(run.receipt.folder, "run.log").read_text()
