@@ -19,6 +19,7 @@ def test_a_comment_past_the_limit_gets_a_reply_and_is_not_read(capped):
     assert speech.read("x" * speech.LONGEST) == speech.Guidance("x" * speech.LONGEST)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("piece", ["a", " ", ".", ", ", "a-", '"', " 1", " and"])
 @pytest.mark.parametrize("start", ["", "runs=1 ", "runs=", "inherit=a"])
 def test_the_longest_settings_are_read_or_refused(capped, start, piece):
