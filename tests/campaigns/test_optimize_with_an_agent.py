@@ -172,7 +172,8 @@ def test_dollars_for_a_model_with_no_price_are_refused(bench):
 def test_an_agent_that_does_nothing_ends_the_campaign_with_that_reason(bench):
     status = bench.run(lambda turn: "I shall think about it.", BRIEF)
 
-    assert "did nothing in 3 turns" in status["reason"] and len(bench.model.requests) == 3
+    assert "did nothing in 3 turns" in status["reason"]
+    assert [turn.role[0] for turn in bench.campaign.turns.values()] == list("iiddi")
 
 
 def test_a_bad_key_pauses_the_campaign_and_the_same_command_resumes_it(bench):

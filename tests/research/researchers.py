@@ -83,8 +83,14 @@ def accept_all(turn):
 
 
 def crew(implementer, critic=accept_all):
-    """The implementer does nothing until all of its runs have ended."""
-    return lambda turn: critic(turn) if is_critic(turn) else None if is_waiting(turn) else implementer(turn)
+    """The implementer does nothing until all of its runs have ended, and the director nothing at all."""
+
+    def script(turn):
+        if is_critic(turn):
+            return critic(turn)
+        return None if is_waiting(turn) or "decide" in turn.tools else implementer(turn)
+
+    return script
 
 
 def orbit(turn):
