@@ -12,6 +12,7 @@ from typing import Self
 from filelock import FileLock
 
 from labhand.reading.problems import Fault
+from labhand.store import files
 
 TIMEOUT = 1800
 # Files go in and come out byte for byte, whatever a tree's .gitattributes says.
@@ -76,8 +77,7 @@ class Repository:
         with FileLock(self.path.with_suffix(".lock")):
             if not attributes.exists():
                 run("init", "-q", "--bare", "--template=", self.path, cwd=self.path.parent, variables=_FIXED)
-                attributes.parent.mkdir(exist_ok=True)
-                attributes.write_text(_ATTRIBUTES)
+                files.replace(attributes, _ATTRIBUTES)  # a full disk must not leave an empty one
         return self
 
     def git(
