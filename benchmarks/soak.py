@@ -18,14 +18,14 @@ from tests import toy
 
 WIPE_EVERY, TEAR_EVERY, ASK_EVERY = 5, 3, 4  # kills
 PATIENCE = 600  # seconds for the campaigns to end, once the faults have
-AT_REST = {"labhand:in-review", "labhand:done", "labhand:failed", "labhand:stopped"}
+AT_REST = {"labhand:done", "labhand:failed", "labhand:stopped"}
 
 
 class Soak:
     def __init__(self, lab, options):
         self.lab, self.options, self.rng = lab, options, random.Random(options.seed)
         self.done, self.full, self.exits = Counter(), defaultdict(list), []
-        self._calm, self._resumed = threading.Event(), set()
+        self._calm, self._seen_to = threading.Event(), set()
         clusters = ("near", "far", "far", "near", "far", "near", "near", "far")
         self._next = zip(itertools.cycle(options.kinds), itertools.cycle(clusters))
 
@@ -105,11 +105,15 @@ class Soak:
         return [issue for issue in self.lab.issues if not AT_REST.intersection(issue.state_labels)]
 
     def _tend(self):
-        """As its owner would, when told that a campaign has paused for them."""
+        """As the owners do: they close pull requests, and resume what has paused for them."""
+        for pull in list(self.lab.repo.pulls.values()):
+            if pull.number not in self._seen_to:
+                self._seen_to.add(pull.number)
+                self.lab.ada.patch(f"/repos/lab/toy/pulls/{pull.number}", json={"state": "closed"}).raise_for_status()
         for issue in self._open():
             for notice in issue.bot_comments:
-                if notice.startswith("<!-- labhand:paused") and notice not in self._resumed:
-                    self._resumed.add(notice)
+                if notice.startswith("<!-- labhand:paused") and notice not in self._seen_to:
+                    self._seen_to.add(notice)
                     self.lab.say(issue, "/resume")
                     self.done["/resume after a pause"] += 1
                     print(f"#{issue.number}", " ".join(notice.split()[3:])[:200], flush=True)
