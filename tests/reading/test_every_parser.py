@@ -58,6 +58,10 @@ def test_slurms_time_limits_are_read_exactly(seconds):
     assert replies.seconds(f"{start}{minutes:02}:{seconds % 60:02}") == seconds
 
 
+def test_a_time_limit_that_no_float_holds_is_none():
+    assert replies.seconds("1:" + "4" * 400) is None
+
+
 @few
 @given(st.lists(st.tuples(names, st.integers(0, 255)), max_size=3), st.integers(0, 99))
 def test_a_trace_that_is_cut_anywhere_claims_nothing_that_did_not_happen(stages, cut):

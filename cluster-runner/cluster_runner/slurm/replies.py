@@ -85,7 +85,7 @@ def gpus(gres: str) -> Counter[str | None]:
 
 
 def seconds(duration: str) -> float | None:
-    if not (found := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)", duration)):
+    if not (found := re.fullmatch(r"(?:(\d{1,9})-)?(?:(\d{1,9}):)?(\d{1,9}):(\d{1,9})", duration)):
         return None  # "infinite", "UNLIMITED", "NOT_SET"
     days, hours, minutes, rest = (int(part or 0) for part in found.groups())
     return float(((days * 24 + hours) * 60 + minutes) * 60 + rest) or None
