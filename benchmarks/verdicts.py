@@ -4,6 +4,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from random import Random
 
+from labhand.rules import family
 from tests.simulation import PAIR_NOISE, SEARCH, World, gaining, simulate
 
 GAIN = 2 * PAIR_NOISE
@@ -38,6 +39,16 @@ def with_one_good_idea(runs, seed):
             return campaign
 
 
+def continued(runs, seed):
+    """The last of up to ten campaigns, each of which continues the one before, until one says `improved`."""
+    chain, parent, world = [], None, World(loss=gaining(nothing))
+    while len(chain) < 10 and not (chain and chain[-1].result):
+        opened = {"parent": parent, "id": str(len(chain))}
+        chain.append(simulate(SEARCH, world, f"{seed} {len(chain)}", opened=opened, budget=f"{{runs: {runs}}}"))
+        parent = family.parent(chain[-1], "", chain, has_baseline_moved=True)
+    return chain[-1]
+
+
 def with_noise(noise):
     return partial(with_loss, gaining(nothing, noise))
 
@@ -49,6 +60,7 @@ WORLDS = {
     "nothing matters, log-normal noise": (with_noise(lambda rng: rng.lognormvariate(0, 1)), {100: FEW, 24: FEW}),
     "nothing matters, results of 0 or 1": (with_noise(lambda rng: rng.randint(0, 1)), {100: FEW, 24: FEW, 9: FEW}),
     "nothing matters, one step either way": (partial(with_loss, one_step_either_way), {100: MANY, 24: FEW, 9: FEW}),
+    "nothing matters, continued nine times": (continued, {24: FEW}),
     "no mean gain, from a rare disaster": (partial(with_loss, rare_disaster), {100: FEW, 24: FEW}),
     "every idea gains": (partial(with_loss, gaining(lambda idea: GAIN)), {100: MANY, 24: MANY, 9: MANY}),
     "one idea gains": (with_one_good_idea, {100: MANY, 24: MANY}),

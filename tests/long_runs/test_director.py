@@ -63,7 +63,7 @@ def assert_it_was_replaced(campaign, status, replies):
     assert campaign.deadline == campaign.opened_at + 3600
 
 
-@pytest.mark.parametrize("where", ["here", "on Slurm"])
+@pytest.mark.parametrize("where", [pytest.param("here", marks=pytest.mark.long), "on Slurm"])
 def test_a_run_that_cannot_finish_is_replaced(bench, where, request, tmp_path):
     replies = {}
     if where == "on Slurm":
@@ -77,6 +77,7 @@ def test_a_run_that_cannot_finish_is_replaced(bench, where, request, tmp_path):
     assert labhand("verify", bench.state).returncode == 0
 
 
+@pytest.mark.long
 def test_it_is_replaced_over_ssh_too(laptop, monkeypatch):
     replies = {}
     laptop.write(BRIEF, {"solve.sh": SOLVE})

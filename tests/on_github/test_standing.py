@@ -39,6 +39,7 @@ def test_a_merged_gain_is_the_next_rounds_baseline_within_the_same_week_and_appr
     second.says("No round follows. ada stopped it.")
 
 
+@pytest.mark.long
 def test_it_waits_for_the_next_period_across_a_restart_and_goes_quiet_until_it_is_resumed(lab):
     lab.script = scripts.tries()
     first = lab.with_project().start().open_issue(toy.brief(toy.OPTIMIZE, standing="10s"))

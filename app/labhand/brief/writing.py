@@ -34,7 +34,7 @@ def _events(value: Any) -> Iterator[events.Event]:
             yield from _events(item)
         yield events.SequenceEndEvent()
     else:
-        style = '"' if isinstance(value, str) and not isinstance(value, Unquoted) else None
+        style = "'" if isinstance(value, str) and not isinstance(value, Unquoted) else None
         yield events.ScalarEvent(
             None,
             Tag(suffix="tag:yaml.org,2002:str"),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from cluster_runner import environment, wandb
+from cluster_runner import environment
 from cluster_runner.environment import Environment, conda_records, image, login, machine, project_setup, uv
 from cluster_runner.environment.host import Host
 from cluster_runner.sandbox import System
@@ -54,23 +54,6 @@ async def for_turns(campaign: Campaign, access: Access, of_jobs: Callable[[], Aw
     if project := _project(campaign):
         return await asyncio.to_thread(environment.machine_environment, project)
     return await asyncio.to_thread(machine.tools_environment, None)
-
-
-async def sync_wandb(
-    access: Access,
-    environment: Environment,
-    folder: Path,
-    secrets: Mapping[str, str],
-    base_url: str | None,
-    *,
-    project: str | None = None,
-    entity: str | None = None,
-) -> str:
-    """Uploads the offline runs in a job's WANDB_DIR, as the cluster names it. Returns "" or why it failed."""
-    try:
-        return await wandb.sync(access.host, environment, folder, secrets, base_url, project=project, entity=entity)
-    except OSError as error:
-        return str(error)
 
 
 def _project(campaign: Campaign) -> Path | None:

@@ -1,7 +1,8 @@
 """W&B: each run has a fixed place there, and one that could not reach it is uploaded afterwards."""
 
+from cluster_runner import wandb
 from cluster_runner.environment import EnvironmentUnavailable
-from labhand.coordinator import environments, storage
+from labhand.coordinator import storage
 from labhand.coordinator.attempt import Attempt
 from labhand.coordinator.wandb_project import KEY, WEB
 from labhand.record.layout import tracking_id
@@ -38,9 +39,12 @@ async def upload(attempt: Attempt) -> str:
         environment, key = await place.environment(access), {KEY: place.secrets()[KEY]}
     except (EnvironmentUnavailable, PermissionError) as error:
         return str(error)
-    return await environments.sync_wandb(
-        access, environment, folder, key, server, project=tracking.project, entity=tracking.entity
-    )
+    try:
+        return await wandb.sync(
+            access.host, environment, folder, key, server, project=tracking.project, entity=tracking.entity
+        )
+    except OSError as error:
+        return str(error)
 
 
 def _is_online(attempt: Attempt) -> bool:
