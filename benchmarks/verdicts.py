@@ -60,7 +60,7 @@ WORLDS = {
     "nothing matters, log-normal noise": (with_noise(lambda rng: rng.lognormvariate(0, 1)), {100: FEW, 24: FEW}),
     "nothing matters, results of 0 or 1": (with_noise(lambda rng: rng.randint(0, 1)), {100: FEW, 24: FEW, 9: FEW}),
     "nothing matters, one step either way": (partial(with_loss, one_step_either_way), {100: MANY, 24: FEW, 9: FEW}),
-    "nothing matters, continued nine times": (continued, {24: FEW}),
+    "nothing matters, continued nine times": (continued, {24: MANY}),
     "no mean gain, from a rare disaster": (partial(with_loss, rare_disaster), {100: FEW, 24: FEW}),
     "every idea gains": (partial(with_loss, gaining(lambda idea: GAIN)), {100: MANY, 24: MANY, 9: MANY}),
     "one idea gains": (with_one_good_idea, {100: MANY, 24: MANY}),

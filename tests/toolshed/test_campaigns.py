@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -91,6 +92,21 @@ def test_no_job_starts_with_a_tool_that_changed_after_the_campaign_began(shed):
     assert [run.complete for run in shed.campaign.runs.values()] == [True, False]
     shed.tools("check")
     assert "no longer what this campaign began with" in shed.run(brief, status=1)["reason"]
+
+
+@pytest.mark.long
+def test_a_campaign_keeps_its_build_of_a_tool_that_is_built_again(shed):
+    dated = NEWTON["entry.yaml"].replace("cc root.c", 'date +%N >"$LABHAND_PREFIX/bin/made" && cc root.c')
+    first = shed.holds(newton=NEWTON | {"entry.yaml": dated}).one("install", "newton")["identity"]
+    shed.run(brief := toy.brief(SWEEP, tools="newton", run="with-newton root 2", repeats=2, slots=1))
+    [journal] = shed.top.rglob("record/events/*.jsonl")
+    journal.write_text(journal.read_text().splitlines(keepends=True)[0])
+    shutil.rmtree(journal.parents[2] / "runs")
+
+    assert shed.one("install", "newton", "--again")["identity"] != first
+
+    assert shed.run(brief)["verdict"] == "complete"
+    assert shed.campaign.runs["r2"].receipt.toolshed[0].identity == first
 
 
 def test_an_agent_uses_a_tool_asks_a_source_and_proposes_an_entry(shed):

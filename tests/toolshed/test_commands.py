@@ -120,7 +120,8 @@ def test_a_tool_that_agents_built_is_ready_only_when_the_labs_check_passes(shed)
             yield call("finish", summary="It is built.")
         else:
             assert "Compile root.c." in turn.prompt and "1e-9" not in (yield call("shell", command="cat *.c *.yaml"))
-            steps = 50 if "does not hold, with root = 1.5" in turn.prompt else 1
+            assert "sqrt(2)" not in turn.prompt
+            steps = 50 if "its check gave root = 1.5" in turn.prompt else 1
             build = f'mkdir "$1/bin"; sed "s/< 50/< {steps}/" root.c | cc -x c - -o "$1/bin/root"'
             yield call("write_file", path="build.sh", content=build)
             made = candidate_in((yield call("propose", title="Build it", rationale="As asked.")))
@@ -132,8 +133,12 @@ def test_a_tool_that_agents_built_is_ready_only_when_the_labs_check_passes(shed)
         assert shed.one("demo", "newton", status=1)["state"] == "not installed" and not model.requests
         assert shed.one("install", "newton", status=1)["state"] == "failing"
         built = shed.one("install", "newton", "--again")
+        asked = len(model.requests)
+        next(shed.top.rglob("toolshed/newton/*/state.json")).unlink()  # as if its check had been interrupted
+        assert shed.one("install", "newton")["path"] == built["path"] and len(model.requests) == asked
 
     assert built["state"] == "ready" and "/artifacts/" in built["path"]
+    assert "holds other files" in shed.tools("demo", "newton", "--out", shed.top, status=2)["problems"][0]["message"]
 
 
 @pytest.mark.long

@@ -79,7 +79,7 @@ class Trial:
             clock.read()
             show(campaign)
 
-        lab = Lab(agents={"default": self.agent} if self.agent else {})
+        lab = Lab(agents={"default": self.agent} if self.agent else {}, folder=project)  # so it has no toolshed
         campaign = terminal.run(project / "BRIEF.md", self.state, lab, show=watch, say=lambda _: None)
         seconds, end = clock.read(), campaign.conclusion
         if not (campaign.ended and end):

@@ -22,6 +22,7 @@ from labhand.toolshed.shelf import Standing
 from labhand.views.text import printable
 
 Row = dict[str, Any]
+DEMO_MARK = ".labhand-demo"  # in a folder that a later demo may write over
 
 
 class Session:
@@ -67,12 +68,17 @@ class Session:
         if not isinstance(entry.manifest, Tool):
             raise Refused([Problem(entry.name, None, "", "only a tool has a demo. Use `labhand tools check`.")])
         folder, written = out or Path(f"{entry.name}-demo"), list[str]()
+        if folder.exists() and not (folder / DEMO_MARK).exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise Refused(
+                [Problem(str(folder), None, "", "this holds other files. Give --out a new or an empty folder.")]
+            )
 
         def work(site: Site, tool: Stocked) -> Standing:
             by_agents = stocking.needs_agents(site, tool)
             found = stocking.check(site, tool) if by_agents else stocking.install(site, tool, self._build, False)
             for path, content in (stocking.demo(site, tool, found) if found.state == "ready" else {}).items():
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / DEMO_MARK).touch()
                 (folder / path).write_bytes(content)
                 written.append(str((folder / path).absolute()))
             return found
@@ -100,14 +106,14 @@ class Session:
             rows.append({"name": entry.name, "cluster": site.name, "expect": rules, **found})
         return rows
 
-    def _build(self, site: Site, entry: Stocked, failure: str) -> Path:
+    def _build(self, site: Site, entry: Stocked, failure: str, may_reuse: bool) -> Path:
         from labhand.cli import progress
         from labhand.coordinator import tool_builds
 
         common.interrupt_on_signals()
         try:
             with progress.display() as show:
-                return tool_builds.build(self._lab, site, entry, failure, show, common.say)
+                return tool_builds.build(self._lab, site, entry, failure, may_reuse, show, common.say)
         except KeyboardInterrupt:
             common.say("Interrupted. Jobs under way carry on, up to their time limit. The same command resumes.")
             sys.exit(common.INTERRUPTED)

@@ -75,4 +75,6 @@ class ShedDoor:
             return "Propose a tool with `install` or a data set with `fetch`. Only the lab names servers and paths."
         if isinstance(keys, Tool) and keys.install and keys.install.data:
             return "Only the lab names paths on its clusters. Remove install.data."
+        if isinstance(keys, Tool) and keys.install and keys.install.image and "://" not in keys.install.image:
+            return "Only the lab names paths on its clusters. Give the image's address."
         return None

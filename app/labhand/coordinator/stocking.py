@@ -19,7 +19,8 @@ from labhand.toolshed.manifests import Tool
 from labhand.toolshed.shelf import Standing
 
 T = TypeVar("T")
-Build = Callable[[Site, Stocked, str], Path]  # has agents build a tool, and is told why the last build failed
+# Has agents build a tool. It is told why the last build failed, and whether one that was never checked will do.
+Build = Callable[[Site, Stocked, str, bool], Path]
 
 
 def sites(lab: Lab, named: Sequence[str], otherwise: Sequence[str]) -> list[Site]:
@@ -64,13 +65,21 @@ def install(site: Site, entry: Stocked, build: Build, again: bool) -> Standing:
     found = _on(site, lambda host: shelf.standing(host, entry))
     if found.checked and not again:
         return check(site, entry)
-    built = build(site, entry, found.why) if needs_agents(site, entry) else None
+    built = build(site, entry, _without_rules(found), not (again or found.why)) if needs_agents(site, entry) else None
 
     async def work(host: Host) -> Standing:
         making = installing.found_at(host, entry, built, True) if built else installing.install(host, entry, again)
         return await checking.check(host, entry, await making)
 
     return _on(site, work)
+
+
+def _without_rules(found: Standing) -> str:
+    """Agents who knew the right numbers could just print them."""
+    if not (found.state == "failing" and found.checked and found.checked.numbers):
+        return found.why
+    numbers = ", ".join(f"{name} = {value:.6g}" for name, value in found.checked.numbers.items())
+    return f"its check gave {numbers}, and the lab's rules for those numbers are not met."
 
 
 def needs_agents(site: Site, entry: Stocked) -> bool:

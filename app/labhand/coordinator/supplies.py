@@ -14,7 +14,7 @@ from labhand.coordinator.storage import line
 from labhand.record.state import Campaign
 from labhand.record.toolshed import Copy, Supply, split
 from labhand.record.values import Used
-from labhand.toolshed import shelf, using
+from labhand.toolshed import checking, shelf, using
 from labhand.toolshed.shelf import Standing
 
 if TYPE_CHECKING:
@@ -67,6 +67,14 @@ async def _misplaced(intake: "Intake", supplies: list[Supply], access: Access, s
             found.append((key, f'the data set has no "{typed}" on {cluster}. Correct the path.'))
         elif key == "held_out" and any(map(Path(place).is_relative_to, seen_by_jobs)):
             found.append((key, f'"{typed}" lies inside data or a tool, which every job can read. Move it out.'))
+        elif (
+            intake.named.covers(typed)
+            and split(typed)[1]
+            and (link := await checking.link_out_of(access.host, Path(place)))
+        ):
+            found.append(
+                (key, f'{link} is a link that leads out of "{typed}", which no job could follow. Name more of it.')
+            )
     return found
 
 
@@ -102,6 +110,11 @@ async def added_to(environment: Environment, campaign: Campaign, access: Access)
     for supply in campaign.opened.supplies:
         copy = supply.copies[cluster]
         found = await shelf.standing_in(access.host, Path(copy.folder))
+        if supply.kind == "tool" and not (
+            found.checked and found.checked.identity == copy.identity
+        ):  # built again since
+            earlier = await shelf.standing_in(access.host, Path(copy.folder), shelf.state_of(copy.identity))
+            found = earlier if earlier.state == "ready" else found
         if found.state != "ready" or not found.checked:
             raise EnvironmentUnavailable(_not_ready(supply.name, cluster, found))
         if found.checked.identity != copy.identity:

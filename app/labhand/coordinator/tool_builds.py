@@ -14,6 +14,7 @@ from labhand.lab import Lab
 from labhand.local.state_folder import StateFolder
 from labhand.record.state import Campaign
 from labhand.store import record
+from labhand.store.code import Code
 from labhand.toolshed import shelf
 from labhand.toolshed.entry import Stocked
 from labhand.toolshed.manifests import Tool
@@ -23,10 +24,19 @@ RUNS = 20  # unless the entry has a budget
 
 
 def build(
-    lab: Lab, site: Site, entry: Stocked, failure: str, show: Callable[[Campaign], None], say: Callable[[str], None]
+    lab: Lab,
+    site: Site,
+    entry: Stocked,
+    failure: str,
+    may_reuse: bool,
+    show: Callable[[Campaign], None],
+    say: Callable[[str], None],
 ) -> Path:
     """Starts a campaign, or resumes the one that was interrupted. `failure` is why the last build was not ready."""
     folder = _unfinished(shelf.home() / "builds" / f"{entry.name}-{shelf.recipe(entry, site.name)}-{site.name}")
+    last = StateFolder(folder.with_name(str(int(folder.name) - 1)) / "state")
+    if may_reuse and (ended := record.load(last.record)) and ended.result and entry.name in ended.artifacts:
+        return _accepted_build(ended, entry, last)  # whose check was interrupted
     brief, state = folder / "project/BRIEF.md", StateFolder(folder / "state")
     if not state.record.exists():
         shutil.rmtree(brief.parent, ignore_errors=True)
@@ -40,9 +50,19 @@ def build(
     if not (end := campaign.conclusion):
         reason = campaign.pause.reason if campaign.pause else ""
         raise EnvironmentUnavailable(f"The campaign has paused. {reason} The same command resumes it.")
-    if end.verdict != "accepted" or not (built := campaign.artifacts.get(entry.name)):
+    if end.verdict != "accepted" or entry.name not in campaign.artifacts:
         reason = "It published no build." if end.verdict == "accepted" else end.reason
         raise EnvironmentUnavailable(f"The campaign did not build {entry.name}. {reason} See {state.path}.")
+    return _accepted_build(campaign, entry, state)
+
+
+def _accepted_build(campaign: Campaign, entry: Stocked, state: StateFolder) -> Path:
+    """Only from the files that the critic read, though more may have been added since."""
+    built, code, accepted = campaign.artifacts[entry.name], Code(state.code), campaign.candidates[campaign.head].commit
+    run = [run for run in campaign.runs.values() if run.receipt and run.receipt.artifact == built][-1]
+    if changed := sorted({*code.changed(run.spec.commit, accepted)} & {*code.files(run.spec.commit)}):
+        why = f"{run.id} built {entry.name}, but {changed[0]} was changed before the critic accepted it"
+        raise EnvironmentUnavailable(f"{why}. See {state.path}. `--again` starts another campaign.")
     return Path(built.path)
 
 

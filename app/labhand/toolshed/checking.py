@@ -26,6 +26,8 @@ async def check(host: Host, entry: Stocked, installation: Installation) -> Stand
     except fingerprints.Unreadable as error:
         checked = checked.model_copy(update={"problem": str(error)})
     await shelf.put(host, place / shelf.STATE, checked.model_dump_json())
+    if isinstance(keys, Tool) and not checked.problem:
+        await shelf.put(host, place / shelf.state_of(checked.identity), checked.model_dump_json())
     return Standing("failing" if checked.problem else "ready", checked.problem, checked)
 
 
@@ -36,7 +38,7 @@ async def _of_data(host: Host, entry: Stocked, keys: DataSet, place: Path, check
         problem = f"it has no hash yet. If {path} is right, add to {entry.folder / MANIFEST}:\nsha256: {found.sha256}"
     elif keys.sha256 != found.sha256:
         problem = f"{path} has the hash {found.sha256}, and its entry says {keys.sha256}."
-    elif outside := await _link_out_of(host, path):
+    elif outside := await link_out_of(host, path):
         problem = f"{outside} is a link that leads out of it, which no job could follow. Put the file in its place."
     else:
         await shelf.must(
@@ -45,7 +47,7 @@ async def _of_data(host: Host, entry: Stocked, keys: DataSet, place: Path, check
     return checked.model_copy(update={"identity": found.sha256, "fingerprint": found, "problem": problem})
 
 
-async def _link_out_of(host: Host, top: Path) -> str:
+async def link_out_of(host: Host, top: Path) -> str:
     """A job has the data at another path, so an absolute link leads nowhere."""
     is_inside = (
         """case $(readlink "$1") in /*) exit 1 ;; esac; case $(readlink -f "$1")/ in "$0"/*) ;; *) exit 1 ;; esac"""

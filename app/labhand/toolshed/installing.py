@@ -123,6 +123,7 @@ async def _made(host: Host, entry: Stocked, commands: list[tuple[str, bool]], ag
     """A folder that the commands fill, each with the network or without."""
     base, cluster = await _programs(host, entry.manifest), host.site.name
     needs = list(map(Path, entry.manifest.needs)) if isinstance(entry.manifest, Tool) else []
+    await _refuse_private(host, needs)
 
     async def recipe(new: Path, scratch: Path) -> str:
         variables = await step.settings(host, base.variables, SETTINGS) | {PREFIX: str(new)}

@@ -1,6 +1,7 @@
 """What a cluster keeps of an entry, and the state that follows from it.
 
     ROOT/toolshed/NAME/RECIPE/state.json   what was installed, and how its last check went
+                              state-ID.json  the same for each build that was ready, for campaigns that use it
                               bin-HASH/    a tool's launcher
                               data         a link to a data set
 
@@ -53,6 +54,10 @@ class Standing:
     checked: Checked | None = None  # if what was installed is still there
 
 
+def state_of(identity: str) -> str:
+    return f"state-{identity[:16]}.json"
+
+
 def home() -> Path:
     """This machine's root for entries, since its campaigns each have a root of their own."""
     return platformdirs.user_data_path("labhand")
@@ -95,10 +100,10 @@ async def standing(host: Host, entry: Stocked) -> Standing:
     return found
 
 
-async def standing_in(host: Host, place: Path) -> Standing:
+async def standing_in(host: Host, place: Path, state: str = STATE) -> Standing:
     """Whatever its entry says by now."""
     try:
-        checked = Checked.model_validate_json((await host.run(f"cat {quote(str(place / STATE))}")).out)
+        checked = Checked.model_validate_json((await host.run(f"cat {quote(str(place / state))}")).out)
     except ValidationError:
         return Standing("not installed")
     installed = checked.installation

@@ -10,7 +10,7 @@ from labhand.setup.draft import options, shell
 from labhand.setup.draft.notes import Notes
 
 _ASSIGNMENT = re.compile(r"(?:export\s+)?[A-Za-z_]\w*=")
-_SECRET = re.compile(r"[A-Z0-9_]*(?:API_?KEY|ACCESS_KEY|(?<![A-Z])TOKEN|SECRET|PASSWORD)")
+_SECRET = re.compile(r"[A-Z0-9_]*(?:(?:API|ACCESS|WANDB|SECRET)_?KEY|(?<![A-Z])(?:TOKEN|PASS(?:WD)?)|SECRET|PASSWORD)")
 _MEETING_PLACE = {"MASTER_ADDR": "localhost", "MASTER_PORT": 29500}  # for a single rank, which is given none
 _SHELL_SETUP = re.compile(
     r"(source|\.)\s.*(bashrc|bash_profile|profile|conda\.sh|mamba\.sh|[mM]odules\S*|lmod\S*)[\"']?$"
@@ -55,6 +55,9 @@ def read(script: str, project: str, notes: Notes) -> Commands:
         while len(lines) > 1 and _CHATTER.match(lines[-1]):
             lines.pop()
     found.text = "\n".join(lines).lstrip()
+    is_several = found.unlaunched + len(found.launches) > 1 or re.search(r";\s*(echo|printf|date)\b.*\Z", found.text)
+    if is_several and not re.search(r"(?m)^set -\w*e", found.text):
+        notes.guessed.append("run: only its last command can fail it, as in the script. `set -e` lets any.")
     return found
 
 
