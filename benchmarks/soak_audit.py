@@ -10,6 +10,7 @@ from labhand.store import record
 from tests import toy
 
 GOOD_ENDINGS = {"complete", "improved", "accepted"}
+UNFORESEEN = re.compile(r"\b(?:Assertion|Attribute|Index|Key|Name|Type|Value)Error: .{0,80}")
 MARGIN = 2  # seconds around a full disk
 
 
@@ -36,6 +37,7 @@ class Audit:
             self._check_github(issue, campaign)
             self._check_record(issue, campaign)
         self._breach("log lines that are not JSON", [line for line in lab.log.open() if not line.startswith('{"')])
+        self._breach("errors that no fault explains", UNFORESEEN.findall(lab.log.read_text()))
         self._breach("jobs lost", [name for name in self._jobs if name not in self._names])
         self._breach("jobs lost", [folder for _, folder in self._marks if folder not in self._folders])
         self._breach("payloads run twice", [mark for mark, times in self._marks.items() if times > 1])
