@@ -204,3 +204,17 @@ def test_a_record_that_was_wound_back_or_taken_from_another_issue_is_reported(la
     lab.start()
     other.reaches("failed").says("is not signed with this lab's key")
     assert other.campaign is None
+
+
+@pytest.mark.long
+def test_a_comment_that_was_applied_and_then_answered_with_a_rate_limit_is_not_posted_twice(lab):
+    lab.settings["poll_interval"] = "5s"  # so that no poll has the thread read again in time
+    limited = {"status": 403, "headers": {"Retry-After": "1"}}
+    fault = lab.hub.fail("POST", "/comments$", after_applying=True, actor=BOT, **limited)
+    issue = lab.with_project().open_issue(BRIEF)
+    issue.comment("/pause")
+
+    lab.start()
+    issue.reaches("paused")
+
+    assert (fault.times, len(issue.bot_comments)) == (0, 1)

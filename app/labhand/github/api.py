@@ -25,7 +25,7 @@ BEFORE_WRITE: ContextVar[Callable[[], Awaitable[None]] | None] = ContextVar("bef
 
 
 class GitHubError(Fault):
-    """`status` is None when no reply came, so a write may or may not have been applied."""
+    """`status` is None when no clear reply came, so a write may or may not have been applied."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
@@ -100,7 +100,10 @@ class Api:
             if wait := self._pace.wait(content=content, routine=routine):
                 raise Later(wait)
             self._pace.take(content=content)
-            response = await self.send(method, path, json=body)
+            try:
+                response = await self.send(method, path, json=body)
+            except Later as later:  # it was sent, so the caller must look before it writes again
+                raise GitHubError(f"GitHub answered {method} {path} with a wait of {later.seconds:.0f} s.") from None
         return response.json() if response.content else None
 
     async def send(
