@@ -24,6 +24,14 @@ from labhand import kinds
 usual = kinds.next_step
 kinds.next_step = lambda campaign, *more: 1 / 0 if campaign.opened.title == "Broken" else usual(campaign, *more)
 import labhand.__main__"""
+FULL_FOR_A_MOMENT = """
+from labhand.coordinator.service.floor import Floor
+usual = Floor.account
+def account(*_):
+    Floor.account = usual
+    raise OSError("No space left on device")
+Floor.account = account
+import labhand.__main__"""
 
 
 def start_listening(lab, *arguments):
@@ -165,3 +173,14 @@ def test_an_upgrade_in_the_middle_of_a_turn_and_a_job_loses_nothing_and_nor_does
     logs = [log.read_text() for log in lab.root.glob(f"runs/{before[0].event.id}/*/run.log")]
     assert [log.count("trained with") for log in logs] == [1] * sum('"run-requested"' in line for line in after)
     assert (began.read_text(), len(optimization.bot_comments), len(sweep.bot_comments)) == ("\n", 2, 2)
+
+
+@pytest.mark.long
+def test_a_ledger_that_cannot_be_written_as_a_campaign_starts_holds_up_nothing(lab):
+    lab.command = [sys.executable, "-c", FULL_FOR_A_MOMENT]
+
+    lab.with_project().start().open_issue(toy.brief({"kind": "sweep", "run": "'true'"})).reaches("done")
+
+    assert [line["error"] for line in logged(lab) if "error" in line] == ["No space left on device"]
+    lab.kill()
+    lab.log.write_text("")

@@ -216,8 +216,8 @@ class Desk:
 
     def _take_on(self, place: Workplace) -> None:
         floor, repository = self._floor, self._thread.repository
-        self._place, self._storage = place, floor.storage(place)
         floor.account(self._address)
+        self._place, self._storage = place, floor.storage(place)
         place.observers.append(lambda _: self._wake.set())
         self._branch = Branch(self._address.issue, place.record, self._storage, place.emit, self._wake.set)
         self._publisher = Publisher(repository, self._branch, self.look)
