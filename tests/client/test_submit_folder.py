@@ -74,7 +74,7 @@ def test_private_files_and_links_that_lead_out_stay_here(hub, project, tmp_path)
 
 
 def test_every_problem_is_reported_at_once_and_nothing_is_left_on_github(hub, project):
-    brief = toy.brief(toy.SEARCH, f"# Title\n{TOKEN}\n", data="inputs", protect="nothing.py", colour="red")
+    brief = toy.brief(toy.SEARCH, f"# Title\n{TOKEN}\n", data="./inputs", protect="nothing.py", colour="red")
     project.write({"BRIEF.md": brief, "lib/keys.py": f"import os\n\ntoken = '{TOKEN}'\n"})
     with (project.folder / "weights.bin").open("wb") as file:
         file.truncate(parcel.MOST_FILE_BYTES + 1)

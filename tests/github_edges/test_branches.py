@@ -40,12 +40,12 @@ async def test_a_push_that_carried_more_than_it_was_asked_to_is_not_taken_for_a_
     branches, branch = coordinator("first.git")
     branches.offer(branch)
     record.append(events.Paused(reason="After the offer, and before the push."))
-    await branches.flush()
+    await branches.leave()
 
     branches, branch = coordinator("second.git")
     for event in (events.Resumed(), events.Paused(reason="Again.")):
         branches.offer(branch)
-        await branches.flush()
+        await branches.leave()
         record.append(event)
 
     assert (branch.pushed, branch.trouble, record.campaign.foreign_commits) == (3, "", [])

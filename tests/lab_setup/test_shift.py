@@ -86,9 +86,11 @@ def test_an_idle_shift_installs_each_pin_once_and_other_comments_start_none(ada,
 def test_a_shift_without_the_apps_secrets_does_not_act_as_the_account(ada, shift):
     ada.with_lab().control.secrets.clear()
 
-    run = shift()
+    def log():
+        assert (run := shift()).process.wait(60) != 0
+        return run.log
 
-    assert run.process.wait(60) != 0 and "Run labhand lab init" in run.log
+    assert any("Run labhand lab init" in log() for _ in range(4))  # act can lose what a very short step prints
 
 
 def test_a_shift_hands_over_with_jobs_running(ada, campaign, shift):

@@ -94,7 +94,7 @@ class Submission:
     def _data_problems(self) -> Iterator[Problem]:
         for key in ("data", "held_out"):
             for path in getattr(self._reading.brief, key, ()):
-                is_local = path.startswith(("~", ".")) or "/" in path or (self._to.top / path).exists()
+                is_local = path.startswith(("~", ".")) or (self._to.top / path.partition("/")[0]).exists()
                 if is_local and not path.startswith("/"):  # any other word may be a name in the toolshed
                     yield self._reading.problem(key, f'"{path}" is on this machine. Give its full path on the cluster.')
 
