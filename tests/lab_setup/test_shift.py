@@ -87,7 +87,8 @@ def test_a_shift_without_the_apps_secrets_does_not_act_as_the_account(ada, shift
     ada.with_lab().control.secrets.clear()
 
     def log():
-        assert (run := shift()).process.wait(60) != 0
+        run = shift()
+        assert run.process.wait(60) != 0
         return run.log
 
     assert any("Run labhand lab init" in log() for _ in range(4))  # act can lose what a very short step prints
