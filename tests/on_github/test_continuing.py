@@ -25,6 +25,7 @@ def test_a_continuation_is_drafted_in_the_thread_and_starts_only_when_its_owner_
     issue = lab.with_project().start().open_issue(toy.brief(toy.OPTIMIZE)).reaches("awaiting-approval")
     issue.comment("/approve", by="pi")
     issue.reaches("in-review")
+    usual = scripts.tries()
 
     assert "you have no draft" in issue.command("/continue start")
     assert "there is no setting" in issue.command("/continue colour=red")

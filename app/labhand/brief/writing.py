@@ -34,7 +34,8 @@ def _events(value: Any) -> Iterator[events.Event]:
             yield from _events(item)
         yield events.SequenceEndEvent()
     else:
-        style = "'" if isinstance(value, str) and not isinstance(value, Unquoted) else None
+        quote = "'" if str(value).isprintable() else '"'  # only double quotes can escape
+        style = quote if isinstance(value, str) and not isinstance(value, Unquoted) else None
         yield events.ScalarEvent(
             None,
             Tag(suffix="tag:yaml.org,2002:str"),
