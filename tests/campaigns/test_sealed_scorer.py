@@ -34,16 +34,21 @@ open(os.environ["LABHAND_OUT"] + "/guess", "w").write("7")
 """
 
 
-def test_nothing_that_a_run_plants_counts_and_a_fit_to_the_searchs_split_is_not_certified(bench):
+def proposes(train, title):
     def script(turn):
         if is_critic(turn):
             yield call("verdict", accept=True, reasons="This critic accepts anything.")
         elif candidates_in(turn):
             yield call("finish", summary="No more.")
         else:
-            yield call("write_file", path="train.py", content=PLANTS)
-            yield call("run", candidate=candidate_in((yield call("propose", title="Guess", rationale="Why not."))))
+            yield call("write_file", path="train.py", content=train)
+            yield call("run", candidate=candidate_in((yield call("propose", title=title, rationale="Why not."))))
 
+    return script
+
+
+def test_nothing_that_a_run_plants_counts_and_a_fit_to_the_searchs_split_is_not_certified(bench):
+    script = proposes(PLANTS, "Guess")
     sealed = {"score": "python3 score.py", "held_out": "truth", "final_split": "yes"}
     status = bench.run(script, toy.brief(toy.OPTIMIZE, metric="{name: loss, goal: min, noise: none}", **sealed), FILES)
 
@@ -61,15 +66,7 @@ os.symlink("/proc/self/cwd/truth/search", "in-the-tree")
 
 
 def test_a_run_cannot_hand_the_scorer_a_link_to_the_held_out_data(bench):
-    def script(turn):
-        if is_critic(turn):
-            yield call("verdict", accept=True, reasons="This critic accepts anything.")
-        elif candidates_in(turn):
-            yield call("finish", summary="No more.")
-        else:
-            yield call("write_file", path="train.py", content=LINKS)
-            yield call("run", candidate=candidate_in((yield call("propose", title="Link", rationale="Why not."))))
-
+    script = proposes(LINKS, "Link")
     sealed = {"score": "python3 score.py", "held_out": "truth", "data": "inputs"}
     asked = toy.brief(toy.OPTIMIZE, metric="{name: loss, goal: min, noise: none}", **sealed)
     status = bench.run(script, asked, FILES | {"inputs/x": ""})

@@ -21,7 +21,7 @@ _PARTS = {
 
 def export(folder: Path) -> list[Path]:
     """Each export draws projects of its own."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if files.is_occupied(folder):
         raise Refused([Problem(str(folder), None, "", "this already exists. Name a new or an empty folder.")])
     return [_export(task, folder / task.name, secrets.token_hex(16)) for task in suite.TASKS.values()]
 

@@ -15,6 +15,7 @@ from labhand.cli import common, remote
 from labhand.coordinator import stocking
 from labhand.lab import Lab
 from labhand.reading.problems import Problem, Refused
+from labhand.store import files
 from labhand.toolshed.catalog import Catalog
 from labhand.toolshed.entry import Entry, Stocked
 from labhand.toolshed.manifests import Manifest, Source, Tool
@@ -68,7 +69,7 @@ class Session:
         if not isinstance(entry.manifest, Tool):
             raise Refused([Problem(entry.name, None, "", "only a tool has a demo. Use `labhand tools check`.")])
         folder, written = out or Path(f"{entry.name}-demo"), list[str]()
-        if folder.exists() and not (folder / DEMO_MARK).exists() and (not folder.is_dir() or any(folder.iterdir())):
+        if files.is_occupied(folder) and not (folder / DEMO_MARK).exists():
             raise Refused(
                 [Problem(str(folder), None, "", "this holds other files. Give --out a new or an empty folder.")]
             )

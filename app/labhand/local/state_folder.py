@@ -66,7 +66,7 @@ class StateFolder:
 
     def create(self) -> None:
         """The .gitignore keeps a state folder inside a project out of that project's commits."""
-        occupied = self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir()))
+        occupied = files.is_occupied(self.path)
         if occupied and not (self.path / MARK).exists():
             message = "this already holds something else. Give --state a new or an empty folder."
             raise Refused([Problem(str(self.path), None, "", message)])

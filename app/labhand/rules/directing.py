@@ -20,7 +20,7 @@ def next_step(campaign: Campaign, now: float) -> events.Event | None:
     recent = range(max(len(troubles) - RECENT, 0), len(troubles))
     if due := tuple(number for number in recent if awaits_director(campaign, troubles[number])):
         code = campaign.runs[run].candidate if (run := troubles[due[0]].seen.run) else campaign.head
-        return events.TurnStarted(turn=f"t{len(campaign.turns) + 1}", role="director", candidate=code, troubles=due)
+        return events.TurnStarted(turn=turns.next_name(campaign), role="director", candidate=code, troubles=due)
     return _without_runs(campaign) or _by_the_clock(campaign, now)
 
 

@@ -10,7 +10,7 @@ from labhand.reading.scalars import Unquoted
 from labhand.reading.wording import listed, quoted
 from labhand.record import events
 from labhand.record.state import Campaign
-from labhand.rules import budget
+from labhand.rules import budget, turns
 
 SETTINGS = (*Budget.model_fields, "kind", "model", "inherit")
 INHERITED = "inherited"  # the artifact that holds the runs' files
@@ -48,7 +48,7 @@ def next_step(campaign: Campaign) -> events.Event | None:
             why = "it wrote none" if last.ending == "ended" else f"its turn failed ({last.detail or last.ending})"
         facts = {"brief": wanted.brief, "problems": "", "unaided": why}
         return events.CommentAnswered(comment=wanted.comment, author=wanted.author, reply="draft", facts=facts)
-    turn = f"t{len(campaign.turns) + 1}"
+    turn = turns.next_name(campaign)
     return events.TurnStarted(turn=turn, role="drafter", candidate=campaign.head, draft=wanted.comment)
 
 

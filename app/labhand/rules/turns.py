@@ -39,7 +39,11 @@ def wake(
             return None
     guidance = _guidance(campaign, island) if role in ("implementer", "lead") and not idea else ()
     about = {"candidate": candidate, "hypothesis": hypothesis, "idea": idea, "island": island}
-    return events.TurnStarted(turn=f"t{len(campaign.turns) + 1}", role=role, guidance=guidance, **about)
+    return events.TurnStarted(turn=next_name(campaign), role=role, guidance=guidance, **about)
+
+
+def next_name(campaign: Campaign) -> str:
+    return f"t{len(campaign.turns) + 1}"
 
 
 def for_the_account(campaign: Campaign, now: float) -> events.Event | None:

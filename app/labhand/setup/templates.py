@@ -8,7 +8,7 @@ from importlib import resources
 from pathlib import Path
 
 from labhand.reading.problems import Fault, Problem, Refused
-from labhand.store import git
+from labhand.store import files, git
 
 _EXAMPLES = resources.files("labhand") / "examples"
 _NO_PROGRAMS = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_TERMINAL_PROMPT": "0"}
@@ -25,7 +25,7 @@ def copy(name: str, folder: Path, of_lab: Mapping[str, str], lab_folder: Path | 
         way_out = way_out or ("" if lab_folder else "Pass --lab DIR for a lab's own.")
         message = f"there is no such template. There are: {', '.join(known)}. {way_out}"
         raise Refused([Problem(name, None, "", message.strip())])
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if files.is_occupied(folder):
         raise Refused([Problem(str(folder), None, "", f"this already exists. Name another: labhand new {name} FOLDER")])
     if lab_folder and name in of_lab:
         with tempfile.TemporaryDirectory(prefix="labhand-") as scratch:

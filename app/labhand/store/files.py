@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves the old one or the new one."""
+"""Writing without loss: a crash leaves the old file or the new one, and a folder in use is not taken."""
 
 import os
 import tempfile
@@ -11,6 +11,10 @@ def replace(path: Path, content: str | bytes) -> None:
         draft = Path(folder, "file")
         draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         draft.replace(path)
+
+
+def is_occupied(folder: Path) -> bool:
+    return folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
 
 
 def sync(path: Path) -> None:

@@ -48,7 +48,7 @@ def status_comment(campaign: Campaign, links: Links, notes: Sequence[str] = ()) 
 
 def island(campaign: Campaign, team: Team, links: Links) -> tuple[str, str]:
     """Its sub-issue's title and text, which changes only with a gain and at the end."""
-    title = text.inert(text.clip(f"Island {team.id}: {team.direction}", 200))
+    title = text.title(f"Island {team.id}: {team.direction}")
     return title, _body("island", campaign=campaign, island=team, links=links).strip()
 
 
@@ -150,7 +150,7 @@ def notice(name: str, campaign: Campaign, links: Links, **facts: Any) -> str:
 def pull_title(campaign: Campaign) -> str:
     """A hypothesis alone would read as a finding."""
     verdict = campaign.conclusion.verdict if campaign.conclusion and campaign.hypotheses else None
-    return text.inert(text.clip((f"{verdict.capitalize()}: " if verdict else "") + campaign.opened.title, 200))
+    return text.title((f"{verdict.capitalize()}: " if verdict else "") + campaign.opened.title)
 
 
 def pull_request(campaign: Campaign, links: Links) -> str:

@@ -24,6 +24,11 @@ def inert(text: str) -> str:
     return _LIVE.sub(rf"\g<0>{_JOINER}", printable(text))
 
 
+def title(text: str) -> str:
+    """Of an issue or a pull request."""
+    return inert(clip(text, 200))
+
+
 def inline(text: object, longest: int = 600) -> Markup:
     """One line of Markdown."""
     line = " ".join(clip(str(text), longest).split())

@@ -33,7 +33,7 @@ async def file(place: Workplace, repository: Repository) -> None:
         place.emit(FollowUpWanted(brief=writing.whole(keys, opened.brief.prose), owner=opened.origin.owner))
     for number, follow_up in enumerate(campaign.follow_ups):
         if not follow_up.issue:
-            title, body = text.inert(text.clip(opened.title, 200)), pages.filed_brief(follow_up.wanted.brief)
+            title, body = text.title(opened.title), pages.filed_brief(follow_up.wanted.brief)
             filed = await filing.once(repository, _mark(campaign, number), title, body, campaign.opened_at)
             place.emit(FollowUpFiled(issue=filed["number"]))
 

@@ -94,17 +94,12 @@ async def check(floor: Floor, repository: Repository, address: Address, site: Si
     intake = await survey(intake, floor.premises.clusters)
     plan = project.read(PLAN).decode("utf-8-sig", "replace") if PLAN in project.files else ""
     known = await earlier(floor.premises.present, repository) if intake.brief.uses_model or asked.parent else []
+    where = f"{repository.html_url}/issues/{asked.parent.opened.origin.issue}" if asked.parent else ""
     if asked.parent and all(one.opened.id != asked.parent.opened.id for _, one in known):
-        known.append(
-            (
-                memory.Source(Path(), code, f"{repository.html_url}/issues/{asked.parent.opened.origin.issue}"),
-                asked.parent,
-            )
-        )
+        known.append((memory.Source(Path(), code, where), asked.parent))
     told = await asyncio.to_thread(remember, known, repository) if intake.brief.uses_model else ()
     parent = None
     if asked.parent:
-        where = f"{repository.html_url}/issues/{asked.parent.opened.origin.issue}"
         has_moved = await asyncio.to_thread(memory.has_moved, code, asked.parent, commit)
         parent = family.parent(asked.parent, where, (one for _, one in known), has_baseline_moved=has_moved)
         if asked.parent.opened.origin.private and not repository.private:

@@ -129,7 +129,7 @@ class Watch:
             for pushed in changed if changed and await members.member(repository, floor.lab, push.by) else ():
                 if brief.looks_like_brief(body := await pushes.text(repository, pushed)):
                     found = brief.parse(body).brief
-                    title = text.inert(text.clip(found.title if found and found.title else pushed.path, 200))
+                    title = text.title(found.title if found and found.title else pushed.path)
                     await pushes.file(repository, push, pushed, title, pages.filed_brief(body))
                     filed = True
             floor.ledger.pushes_read[repository.id] = push.id  # or each shift would search every push again
